@@ -1,0 +1,64 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Escape returns s on one line with nothing in it that a screen would hide or
+// obey. Control, bidirectional and invisible characters become JSON's \u
+// escapes, and so does every space after the second in a row, so that padding
+// cannot push the end of a value out of sight.
+//
+// Backslashes are left alone, which keeps escaped JSON valid. Use [Quote] for
+// text that may itself contain what looks like an escape.
+func Escape(s string) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	spaces, marks := 0, 0
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		spaces, marks = run(spaces, r == ' '), run(marks, r >= utf8.RuneSelf && unicode.IsMark(r))
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\t':
+			b.WriteString(`\t`)
+		case hidden(r) || spaces > 2 || marks > 3: // a stack of marks overprints other lines
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&b, `\u%04x`, unit)
+			}
+		default:
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// Quote returns s escaped and in double quotes. No two strings give the same result.
+func Quote(s string) string { return `"` + Escape(quoter.Replace(s)) + `"` }
+
+// run extends a count of consecutive matches, or ends it.
+func run(n int, match bool) int {
+	if match {
+		return n + 1
+	}
+	return 0
+}
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	const brailleBlank = '\u2800'
+	return !unicode.IsPrint(r) || r == brailleBlank ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
