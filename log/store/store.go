@@ -1,0 +1,40 @@
+// Package store defines the ordered key-value storage under a log or a witness.
+// Its subpackages implement it.
+package store
+
+import "errors"
+
+var (
+	// ErrNotFound reports a key that has no value.
+	ErrNotFound = errors.New("key not found")
+	// ErrClosed reports the use of a store after Close.
+	ErrClosed = errors.New("store is closed")
+)
+
+// A Store maps keys to values, in the bytewise order of the keys.
+//
+// It has one owner: an implementation keeps every other process out while it
+// is open. Within that process it is safe for concurrent use.
+//
+// All that can be read from a store just opened is durable. Later, a read may
+// see a Commit that has not returned and that a crash would undo. It sees all
+// of such a batch or none.
+type Store interface {
+	// Get returns a copy of key's value, or [ErrNotFound].
+	Get(key []byte) ([]byte, error)
+
+	// Scan calls fn in order for each key with start <= key < end, as they were
+	// at one instant. A nil end means no bound. The slices are valid only until
+	// fn returns. An error from fn ends the scan and is returned. fn may use the
+	// store, but not close it.
+	Scan(start, end []byte, fn func(key, value []byte) error) error
+
+	// Commit applies the batch, in order and atomically, and returns nil only
+	// once it would survive a power loss. After an error the batch's fate is
+	// unknown: it may or may not be there when the store is next opened, and
+	// until then every call but Close fails. Commit does not keep the batch.
+	Commit(*Batch) error
+
+	// Close waits for the calls in progress and releases the store.
+	Close() error
+}
