@@ -48,7 +48,7 @@ func SplitNote(signed []byte) (text []byte, sigs []NoteSignature, err error) {
 		line, newline := strings.CutSuffix(line, "\n")
 		name, encoded, _ := strings.Cut(line, " ")
 		data, ok := decodeBase64(encoded)
-		if !dash || !newline || !ok || len(data) < 5 || CheckName(name) != nil {
+		if !dash || !newline || !ok || len(data) < 5 || name == "" {
 			return nil, nil, fmt.Errorf("signature line %d is malformed", len(sigs)+1)
 		}
 		sigs = append(sigs, NoteSignature{name, binary.BigEndian.Uint32(data), data[4:]})
