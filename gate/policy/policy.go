@@ -1,0 +1,108 @@
+// Package policy decides calls by rules written in Cedar. [Parse] a policy
+// once, then [Policy.Evaluate] each call.
+//
+// It adds two things to Cedar: a forbid marked @approval holds a call for
+// people instead of denying it, and a rule that fails denies the call instead
+// of being skipped. docs/policy.md is the manual.
+package policy
+
+import (
+	_ "embed"
+	"fmt"
+	"iter"
+
+	"github.com/cedar-policy/cedar-go"
+
+	"github.com/gatelog/gatelog/canonical/text"
+)
+
+// MaxSize is the limit on a policy's text, in bytes.
+const MaxSize = 1 << 20
+
+// Default is the starter policy: it allows a few tools that only read, and
+// holds every other call for an admin.
+//
+//go:embed default.cedar
+var Default []byte
+
+// A Policy is a list of rules. It never changes, so it is safe for concurrent use.
+type Policy struct {
+	byID    map[cedar.PolicyID]*rule
+	anyTool group            // the rules whose scope names no action
+	byTool  map[string]group // the others, under each action that they name
+}
+
+// A group is some rules, in file order, and all that they can read.
+type group struct {
+	rules []*rule
+	reads *shape
+}
+
+func (g group) with(r *rule) group {
+	return group{append(g.rules, r), g.reads.merge(r.reads)}
+}
+
+// Parse compiles the policy in data. Its errors start with name:line:column.
+func Parse(name string, data []byte) (*Policy, error) {
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("%s: policy is %w", name, &text.TooLargeError{Limit: MaxSize})
+	}
+	src := source{name, text.Normalize(data)}
+	list, err := src.parse()
+	if err != nil {
+		return nil, err
+	}
+	if len(list) == 0 {
+		return nil, src.errorAt(0, "policy has no rules, so it would deny every call; "+
+			"if that is the intent, write forbid (principal, action, resource);")
+	}
+
+	p := &Policy{byID: make(map[cedar.PolicyID]*rule), byTool: make(map[string]group)}
+	var needs []Need
+	for i, parsed := range list {
+		r, err := newRule(i, parsed)
+		if err == nil {
+			needs = addNeed(needs, r.need)
+			err = checkNeeds(needs)
+		}
+		if err == nil {
+			err = p.add(r)
+		}
+		if err != nil {
+			return nil, src.errorAt(parsed.Position().Offset, err.Error())
+		}
+	}
+	return p, nil
+}
+
+func (p *Policy) add(r *rule) error {
+	if p.byID[cedar.PolicyID(r.id)] != nil {
+		return fmt.Errorf("an earlier rule also has the id %q", r.id)
+	}
+	p.byID[cedar.PolicyID(r.id)] = r
+	if r.tools == nil {
+		p.anyTool = p.anyTool.with(r)
+	}
+	for _, tool := range r.tools {
+		p.byTool[tool] = p.byTool[tool].with(r)
+	}
+	return nil
+}
+
+// candidates are the only rules whose scope can match a call: those for any
+// tool and those for the call's own.
+type candidates [2][]*rule
+
+// All yields the rules to Cedar in file order.
+func (c candidates) All() iter.Seq2[cedar.PolicyID, *cedar.Policy] {
+	return func(yield func(cedar.PolicyID, *cedar.Policy) bool) {
+		for a, b := c[0], c[1]; len(a)+len(b) > 0; a = a[1:] {
+			if len(a) == 0 || len(b) > 0 && b[0].position < a[0].position {
+				a, b = b, a
+			}
+			if !yield(cedar.PolicyID(a[0].id), a[0].matcher) {
+				return
+			}
+		}
+	}
+}

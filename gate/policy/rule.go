@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cedar-policy/cedar-go"
+	"github.com/cedar-policy/cedar-go/x/exp/ast"
+)
+
+// The entity types of a call's principal, action and resource.
+const (
+	agentType  cedar.EntityType = "Agent"
+	actionType cedar.EntityType = "Action"
+	targetType cedar.EntityType = "Target"
+)
+
+const (
+	maxID     = 64
+	maxReason = 1024
+
+	lowercase = "abcdefghijklmnopqrstuvwxyz"
+	digits    = "0123456789"
+	idBytes   = lowercase + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "-_.:/"
+)
+
+// A rule is one permit or forbid.
+type rule struct {
+	position  int
+	id        string
+	permit    bool
+	need      Need // zero without @approval
+	witnessed bool
+	reason    string
+	tools     []string // nil if the scope names no action
+	reads     *shape
+
+	// matcher is the rule compiled as a permit whatever its effect, because
+	// Cedar stops reporting the permits that match as soon as a forbid does.
+	matcher *cedar.Policy
+}
+
+func newRule(position int, parsed *cedar.Policy) (*rule, error) {
+	tree := *parsed.AST()
+	r := &rule{position: position, id: "policy" + strconv.Itoa(position), permit: tree.Effect == ast.EffectPermit}
+	for _, a := range tree.Annotations {
+		if err := r.annotate(string(a.Key), string(a.Value)); err != nil {
+			return nil, err
+		}
+	}
+	if r.witnessed && r.denies() {
+		return nil, errors.New("@witnessed means nothing on a forbid without @approval")
+	}
+
+	var err error
+	if _, err = scopeIDs(tree.Principal, "principal", agentType); err != nil {
+		return nil, err
+	}
+	if r.tools, err = scopeIDs(tree.Action, "action", actionType); err != nil {
+		return nil, err
+	}
+	if _, err = scopeIDs(tree.Resource, "resource", targetType); err != nil {
+		return nil, err
+	}
+	r.reads = readsOf(tree.Conditions)
+	if err := checkContext(r.reads); err != nil {
+		return nil, err
+	}
+
+	tree.Effect = ast.EffectPermit
+	r.matcher = cedar.NewPolicyFromAST(&tree)
+	return r, nil
+}
+
+func (r *rule) denies() bool { return !r.permit && r.need == Need{} }
+
+func (r *rule) annotate(key, value string) (err error) {
+	switch key {
+	case "id":
+		if !madeOf(value, idBytes, maxID) {
+			return fmt.Errorf("@id must be 1 to %d letters, digits and -_.:/", maxID)
+		}
+		r.id = value
+	case "approval":
+		if r.permit {
+			return errors.New("@approval belongs on a forbid: on a permit it would hold nothing")
+		}
+		r.need, err = parseNeed(value)
+	case "witnessed":
+		if value != "" {
+			return errors.New("@witnessed takes no value")
+		}
+		r.witnessed = true
+	case "reason":
+		if len(value) > maxReason {
+			return fmt.Errorf("@reason is longer than the limit of %d bytes", maxReason)
+		}
+		r.reason = value
+	case "doc", "description", "advice":
+	default: // a misspelt annotation would quietly change what the rule does
+		return fmt.Errorf("unknown annotation @%s: use @id, @approval, @witnessed, @reason, or @doc for notes", key)
+	}
+	return err
+}
+
+// madeOf reports whether s is 1 to limit bytes from alphabet.
+func madeOf(s, alphabet string, limit int) bool {
+	return s != "" && len(s) <= limit && strings.Trim(s, alphabet) == ""
+}
+
+// scopeIDs returns the distinct ids that a scope names, or nil if any id will
+// do. Entities have no parents here, so `in` means the same as `==`.
+//
+// A scope of the wrong type is refused: as a forbid it would protect nothing.
+func scopeIDs(scope ast.IsScopeNode, variable string, want cedar.EntityType) ([]string, error) {
+	var entities []cedar.EntityUID
+	var ids []string
+	is := want
+	switch s := scope.(type) {
+	case ast.ScopeTypeEq:
+		entities = append(entities, s.Entity)
+	case ast.ScopeTypeIn:
+		entities = append(entities, s.Entity)
+	case ast.ScopeTypeInSet:
+		entities, ids = s.Entities, []string{}
+	case ast.ScopeTypeIs:
+		is = s.Type
+	case ast.ScopeTypeIsIn:
+		entities, is = append(entities, s.Entity), s.Type
+	}
+	for _, e := range entities {
+		if ids = append(ids, string(e.ID)); e.Type != want {
+			is = e.Type
+		}
+	}
+	if is != want {
+		return nil, fmt.Errorf(`rule can never match: the %s is always %s::"name", never of type %s`, variable, want, is)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
