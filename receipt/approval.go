@@ -1,0 +1,145 @@
+package receipt
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/log/keys"
+)
+
+// An Approval is a person's signed answer to one request: yes or no to one
+// exact action in one run, or to one change of authority.
+type Approval struct {
+	// Request is the index of the hold or proposal, and Leaf is its leaf hash.
+	Request uint64 `cbor:"1,keyasint" json:"request"`
+	Leaf    Hash   `cbor:"2,keyasint" json:"leaf_hash"`
+	// Run is zero for a change of authority.
+	Run     uint64           `cbor:"3,keyasint,omitempty" json:"run,omitzero"`
+	Action  Hash             `cbor:"4,keyasint" json:"action_hash"`
+	Verdict Verdict          `cbor:"5,keyasint" json:"verdict"`
+	Person  string           `cbor:"6,keyasint" json:"person"`
+	Key     keys.Fingerprint `cbor:"7,keyasint" json:"key"`
+	Expires Time             `cbor:"8,keyasint" json:"expires"`
+
+	Signature keys.Signature `cbor:"9,keyasint" json:"signature"`
+}
+
+// A Verdict is a person's yes or no.
+type Verdict string
+
+// The two verdicts.
+const (
+	Approve Verdict = "approve"
+	Reject  Verdict = "reject"
+)
+
+// Statement returns the bytes that the approver signs, for the log named origin.
+func (a *Approval) Statement(origin string) []byte {
+	msg := canonical.AppendText(domain("gatelog/v1/approval", 9), origin)
+	msg = canonical.AppendHead(msg, canonical.Uint, a.Request)
+	msg = canonical.AppendBytes(msg, a.Leaf[:])
+	msg = canonical.AppendHead(msg, canonical.Uint, a.Run)
+	msg = canonical.AppendBytes(msg, a.Action[:])
+	msg = canonical.AppendText(msg, string(a.Verdict))
+	msg = canonical.AppendText(msg, a.Person)
+	msg = canonical.AppendBytes(msg, a.Key[:])
+	return canonical.AppendHead(msg, canonical.Uint, uint64(a.Expires))
+}
+
+// Sign sets the approval's key and signature.
+func (a *Approval) Sign(origin string, signer keys.Signer) (err error) {
+	a.Key = signer.Public().Fingerprint()
+	a.Signature, err = signer.Sign(a.Statement(origin))
+	return err
+}
+
+// Verify checks that by signed the approval, under their own name.
+func (a *Approval) Verify(origin string, by Approver) error {
+	if a.Person != by.Person {
+		return fmt.Errorf("the approval names %q, but its key belongs to %q", a.Person, by.Person)
+	}
+	verifier, err := keys.NewVerifier(by.Key)
+	if err != nil {
+		return err
+	}
+	if a.Key != by.Key.Fingerprint() || !verifier.Verify(a.Statement(origin), a.Signature) {
+		return fmt.Errorf("the signature of %q does not verify", a.Person)
+	}
+	return nil
+}
+
+// Validate checks the approval's shape.
+func (a *Approval) Validate() error {
+	return errors.Join(oneOf("verdict", a.Verdict, Approve, Reject), CheckName("person", a.Person), a.Expires.validate())
+}
+
+func (a *Approval) validate(r *Receipt) error {
+	if r.Actor != nil && r.Actor.Run != a.Run {
+		return errors.New("it is for another run than its actor's")
+	}
+	return a.Validate()
+}
+
+func validateApprovals(approvals []Approval) error {
+	if len(approvals) > MaxApprovals {
+		return fmt.Errorf("more than %d approvals", MaxApprovals)
+	}
+	for i := range approvals {
+		if err := approvals[i].Validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Warrant is a receipt's claim that people approved what it records.
+type Warrant struct {
+	Request   uint64
+	Run       uint64
+	Action    Hash
+	Needs     Needs
+	Approvals []Approval
+}
+
+// Warrant returns the claim of an approved allow or an enactment, else nil.
+func (r *Receipt) Warrant() *Warrant {
+	if d := r.Decision; d != nil && d.Reason == Approved {
+		return &Warrant{d.Request, r.Actor.Run, d.Action, d.Needs, d.Approvals}
+	}
+	if e := r.Enactment; e != nil {
+		return &Warrant{e.Request, 0, e.Change.Hash(), e.Needs, e.Approvals}
+	}
+	return nil
+}
+
+// Check reports whether the approvals bear the claim out at the given time.
+// authenticate says who made an approval, or why it is not genuine.
+func (w *Warrant) Check(at Time, authenticate func(*Approval) (Approver, error)) error {
+	approvers := make([]Approver, len(w.Approvals))
+	for i := range w.Approvals {
+		a := &w.Approvals[i]
+		switch {
+		case a.Verdict != Approve:
+			return fmt.Errorf("%q rejected the request", a.Person)
+		case a.Request != w.Request || a.Leaf != w.Approvals[0].Leaf:
+			return fmt.Errorf("the approval of %q is for another request", a.Person)
+		case a.Run != w.Run:
+			return fmt.Errorf("the approval of %q is for another run", a.Person)
+		case a.Action != w.Action:
+			return fmt.Errorf("the approval of %q is for another action", a.Person)
+		case a.Expires <= at:
+			return fmt.Errorf("the approval of %q expired at %v", a.Person, a.Expires)
+		case i > 0 && w.Approvals[i-1].Person >= a.Person:
+			return fmt.Errorf("%q is counted twice, or out of order", a.Person)
+		}
+		var err error
+		if approvers[i], err = authenticate(a); err != nil {
+			return err
+		}
+	}
+	if _, ok := w.Needs.Fill(approvers); !ok {
+		return fmt.Errorf("the approvals fall short of %v", w.Needs)
+	}
+	return nil
+}

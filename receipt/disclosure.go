@@ -1,0 +1,198 @@
+package receipt
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/canonical/text"
+)
+
+// MaxDisclosure bounds a disclosure, in bytes. It is room for the largest
+// action that a gate takes, with every character escaped.
+const MaxDisclosure = 128 << 20
+
+// A Salt hides one value.
+type Salt [16]byte
+
+// MarshalText gives the salt in hex.
+func (s Salt) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, s[:]), nil }
+
+// UnmarshalText reads a salt in hex.
+func (s *Salt) UnmarshalText(data []byte) error {
+	decoded, err := hex.AppendDecode(s[:0], data)
+	if err != nil || len(decoded) != len(s) {
+		return fmt.Errorf("a salt is %d hex digits", 2*len(s))
+	}
+	return nil
+}
+
+// Values are the arguments or the bindings of an action.
+type Values map[string]canonical.Value
+
+// UnmarshalJSONFrom reads a JSON object, and stops at the first member too many.
+func (vs *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	open, err := dec.ReadToken()
+	if err != nil || open.Kind() == 'n' {
+		return err
+	}
+	if open.Kind() != '{' {
+		return errors.New("it must be an object")
+	}
+	*vs = Values{}
+	for {
+		token, err := dec.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		if len(*vs) == MaxFields {
+			return errTooManyFields
+		}
+		name := token.String()
+		if (*vs)[name], err = canonical.ReadJSON(dec); err != nil {
+			return err
+		}
+	}
+}
+
+// PerField holds one T for some of an action's fields, in the shape of the action.
+type PerField[T any] struct {
+	Target   *T           `json:"target,omitzero"`
+	Args     map[string]T `json:"args,omitempty"`
+	Bindings map[string]T `json:"bindings,omitempty"`
+}
+
+func (p *PerField[T]) put(f Field, v T) {
+	if f.Kind == Target {
+		p.Target = &v
+		return
+	}
+	m := &p.Args
+	if f.Kind == Binding {
+		m = &p.Bindings
+	}
+	if *m == nil {
+		*m = map[string]T{}
+	}
+	(*m)[f.Name] = v
+}
+
+// all yields each T with the kind and name of its field.
+func (p *PerField[T]) all(yield func(Field, T) bool) {
+	if p.Target != nil && !yield(Field{Kind: Target}, *p.Target) {
+		return
+	}
+	for i, m := range []map[string]T{p.Args, p.Bindings} {
+		for name, v := range m {
+			if !yield(Field{Kind: Arg + FieldKind(i), Name: name}, v) {
+				return
+			}
+		}
+	}
+}
+
+// Salts are all that, beside the call itself, go into an action hash.
+type Salts struct {
+	Tool *Salt `json:"tool,omitzero"`
+	PerField[Salt]
+}
+
+// Salts returns the salts of the fields that are not withheld.
+func (a *Action) Salts() Salts {
+	salts := Salts{Tool: a.ToolSalt}
+	for _, f := range a.Fields {
+		if f.Withheld == nil {
+			salts.put(f, f.Salt)
+		}
+	}
+	return salts
+}
+
+// SetSalts gives the action these salts: one for each field that is not
+// withheld, and no others.
+func (a *Action) SetSalts(salts Salts) error {
+	missing := len(a.Fields) - len(a.Withheld())
+	for key, salt := range salts.all {
+		f := a.field(key)
+		if f == nil || f.Withheld != nil {
+			return fmt.Errorf("%s has a salt but no value", key.Path())
+		}
+		f.Salt = salt
+		missing--
+	}
+	if missing > 0 {
+		return errors.New("a field has no salt")
+	}
+	a.ToolSalt = salts.Tool
+	return nil
+}
+
+type disclosure struct {
+	Tool     string         `json:"tool"`
+	Target   *string        `json:"target,omitzero"`
+	Args     Values         `json:"args"`
+	Bindings Values         `json:"bindings,omitempty"`
+	Salts    Salts          `json:"salts"`
+	Withheld PerField[Hash] `json:"withheld,omitzero"`
+}
+
+// Disclosure returns the action as readable JSON with its salts: the content
+// of N.action.json.
+func (a *Action) Disclosure() ([]byte, error) {
+	var shown PerField[canonical.Value]
+	d := disclosure{Tool: a.Tool, Salts: a.Salts()}
+	for _, f := range a.Fields {
+		switch {
+		case f.Withheld != nil:
+			d.Withheld.put(f, *f.Withheld)
+		case f.Kind == Target:
+			d.Target = new(a.Target())
+		default:
+			shown.put(f, f.Value)
+		}
+	}
+	d.Args, d.Bindings = shown.Args, shown.Bindings
+	compact, err := json.Marshal(d, json.Deterministic(true))
+	if err != nil {
+		return nil, err
+	}
+	data := jsontext.Value(text.Escape(string(compact)))
+	if len(data) <= maxIndented {
+		err = data.Indent(jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))
+	}
+	return append(data, '\n'), err
+}
+
+// maxIndented is the largest disclosure that is spread over lines: indenting
+// deeply nested values can multiply their size by sixty.
+const maxIndented = 256 << 10
+
+// ParseDisclosure reads the content of N.action.json. Nothing in it is
+// evidence until [Action.Matches] accepts a verified decision.
+func ParseDisclosure(data []byte) (*Action, error) {
+	var d disclosure
+	if err := canonical.DecodeJSON(data, &d); err != nil {
+		return nil, err
+	}
+	a := &Action{Tool: d.Tool}
+	if d.Target != nil {
+		a.Fields = []Field{{Kind: Target, Value: canonical.String(*d.Target)}}
+	}
+	a.add(Arg, d.Args)
+	a.add(Binding, d.Bindings)
+	for f, digest := range d.Withheld.all {
+		f.Withheld = &digest
+		a.Fields = append(a.Fields, f)
+	}
+	if err := a.arrange(); err != nil {
+		return nil, err
+	}
+	if err := a.SetSalts(d.Salts); err != nil {
+		return nil, err
+	}
+	return a, nil
+}

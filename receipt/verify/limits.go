@@ -1,0 +1,57 @@
+package verify
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// Unchecked lists what the evidence does not show, though a reader might think so.
+func (e *Evidence) Unchecked() []string {
+	var limits []string
+	if d := e.Decision; d != nil {
+		if e.Action == nil {
+			limits = append(limits, "the action: no action file was given, so only its hash is known")
+		}
+		limits = append(limits, "the policy: it was not evaluated again",
+			"the planner and model: they are the agent's claim")
+		if d.Effect == receipt.Allow {
+			limits = append(limits, "whether the action ran: only an outcome says that")
+		}
+	}
+	if e.Action != nil {
+		if withheld := e.Action.Withheld(); len(withheld) > 0 {
+			limits = append(limits, "the withheld fields: "+strings.Join(withheld, ", "))
+		}
+	}
+	if e.Warrant() != nil {
+		limits = append(limits, "that the approvals were used only once: that takes an audit of the whole log")
+	}
+	if e.Checkpoint.Time.IsZero() {
+		limits = append(limits, "the time: it is the gate's claim")
+	} else {
+		limits = append(limits, fmt.Sprintf("the time: it is the gate's claim; witnesses show only that the receipt existed by %s",
+			e.Checkpoint.lastCosigned().UTC().Format(time.RFC3339)))
+	}
+	return append(limits, e.Checkpoint.Unchecked()...)
+}
+
+// lastCosigned returns the time by which all the cosigners had seen the checkpoint.
+func (c *Checkpoint) lastCosigned() (last time.Time) {
+	for _, cosignature := range c.Cosignatures {
+		if cosignature.Time.After(last) {
+			last = cosignature.Time
+		}
+	}
+	return last
+}
+
+// Unchecked lists what the checkpoint does not show.
+func (c *Checkpoint) Unchecked() []string {
+	if c.Time.IsZero() {
+		return []string{"that the operator shows everyone the same log: the trust file needs no witness"}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+// Package verify checks gatelog's evidence offline. Start with [ReadTrust],
+// then call [Trust.Receipt] on a proof file.
+//
+// Keys come only from the trust file, never from the evidence under test.
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/witness/quorum"
+)
+
+// MaxTrust bounds a trust file, in bytes.
+const MaxTrust = 4 << 20
+
+// Trust is a parsed trust file: a tlog-policy, plus the keys that sign
+// receipts and approvals. It does not change, and is safe for concurrent use.
+type Trust struct {
+	// Policy has the logs, the witnesses and their quorum.
+	Policy *quorum.Policy
+
+	gates     []gateKey
+	approvers map[keys.Fingerprint]approverKey
+}
+
+type gateKey struct {
+	*keys.VKey
+	retired
+}
+
+type approverKey struct {
+	receipt.Approver
+	retired
+}
+
+// retired is the first index at which a key no longer counts, or zero.
+type retired uint64
+
+func (r retired) at(index uint64) bool { return r != 0 && index >= uint64(r) }
+
+// ReadTrust reads the trust file at path.
+func ReadTrust(path string) (*Trust, error) {
+	data, err := text.ReadFile(path, MaxTrust)
+	if err != nil {
+		return nil, err
+	}
+	t, err := ParseTrust(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
+// ParseTrust parses a trust file.
+func ParseTrust(data []byte) (*Trust, error) {
+	t := &Trust{approvers: map[keys.Fingerprint]approverKey{}}
+	var err error
+	t.Policy, err = quorum.Parse(text.Normalize(data), func(fields []string) error {
+		switch fields[0] {
+		case "gate":
+			return t.addGate(fields[1:])
+		case "approver":
+			return t.addApprover(fields[1:])
+		}
+		return errors.New("a line starts with log, gate, approver, witness, group or quorum")
+	})
+	if err != nil {
+		return nil, err
+	}
+	var operators []keys.Public
+	for _, log := range t.Policy.Logs {
+		operators = append(operators, log.Key.Public())
+	}
+	for _, gate := range t.gates {
+		operators = append(operators, gate.Public())
+	}
+	for _, key := range operators {
+		if a, ok := t.approvers[key.Fingerprint()]; ok {
+			return nil, fmt.Errorf("the key of approver %q is also the gate's, so it would prove nothing", a.Person)
+		}
+	}
+	return t, nil
+}
+
+func (t *Trust) addGate(fields []string) error {
+	until, err := parseRetired(fields, 1, "gate VKEY [INDEX]")
+	if err != nil {
+		return err
+	}
+	key, err := keys.ParseVKey(fields[0])
+	if err != nil {
+		return err
+	}
+	if t.gate(key.Name(), key.KeyHash()) != nil {
+		return errors.New("this gate key is listed twice")
+	}
+	t.gates = append(t.gates, gateKey{key, until})
+	return nil
+}
+
+func (t *Trust) addApprover(fields []string) error {
+	until, err := parseRetired(fields, 4, "approver PERSON ssh-ed25519 KEY ROLE[,ROLE...] [INDEX]")
+	if err != nil {
+		return err
+	}
+	a := receipt.Approver{Person: fields[0], Roles: slices.Sorted(strings.SplitSeq(fields[3], ","))}
+	if a.Key, err = keys.ParsePublic(fields[1] + " " + fields[2]); err != nil {
+		return err
+	}
+	if err := a.Validate(); err != nil {
+		return err
+	}
+	if other, ok := t.approvers[a.Key.Fingerprint()]; ok {
+		return fmt.Errorf("this key is already listed for %q", other.Person)
+	}
+	t.approvers[a.Key.Fingerprint()] = approverKey{a, until}
+	return nil
+}
+
+// parseRetired reads the index that may follow a line's n fields.
+func parseRetired(fields []string, n int, usage string) (retired, error) {
+	if len(fields) == n {
+		return 0, nil
+	}
+	if len(fields) == n+1 {
+		if index, err := tile.ParseSize(fields[n]); err == nil && index > 0 {
+			return retired(index), nil
+		}
+	}
+	return 0, fmt.Errorf("the form is %q, where INDEX, from 1, is the entry at which the key was retired", usage)
+}
+
+func (t *Trust) gate(origin string, id uint32) *gateKey {
+	for i, g := range t.gates {
+		if g.Name() == origin && g.KeyHash() == id {
+			return &t.gates[i]
+		}
+	}
+	return nil
+}
+
+// Origins returns the logs whose receipts t can verify.
+func (t *Trust) Origins() []string {
+	var origins []string
+	for _, g := range t.gates {
+		if !slices.Contains(origins, g.Name()) {
+			origins = append(origins, g.Name())
+		}
+	}
+	return origins
+}
+
+// Approver returns the approver with the given key, retired or not.
+func (t *Trust) Approver(key keys.Fingerprint) (receipt.Approver, bool) {
+	a, ok := t.approvers[key]
+	return a.Approver, ok
+}
+
+// ApproverLine returns the line that lists a in a trust file.
+func ApproverLine(a receipt.Approver) string {
+	return fmt.Sprintf("approver %s %v %s\n", a.Person, a.Key, strings.Join(a.Roles, ","))
+}
+
+// NewTrustFile returns the trust file of a log that has only its genesis.
+func NewTrustFile(origin string, g *receipt.Genesis) ([]byte, error) {
+	logKey, err := keys.NewVKey(origin, g.LogKey)
+	if err != nil {
+		return nil, err
+	}
+	receiptKey, err := keys.NewVKey(origin, g.ReceiptKey)
+	if err != nil {
+		return nil, err
+	}
+	file := fmt.Appendf(nil, "# The keys that vouch for %s. All of them are public.\nlog %v\ngate %v\nquorum none\n", origin, logKey, receiptKey)
+	for _, admin := range g.Admins {
+		file = append(file, ApproverLine(admin)...)
+	}
+	return file, nil
+}
