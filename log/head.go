@@ -1,0 +1,103 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/gatelog/gatelog/log/store"
+	"github.com/gatelog/gatelog/log/tile"
+)
+
+const maxHeight = 64
+
+// A head is the right edge of the tree at one size: all that it takes to grow
+// the tree, and all of it that can still change in the store. Once published,
+// it changes only by being signed.
+type head struct {
+	tile.Checkpoint
+	// peaks[h] is the last subtree of height h, if bit h of Size is set.
+	peaks [maxHeight]tile.Hash
+	// partial holds each level's unfinished tile. Later heads append to the same
+	// arrays, past the lengths that this one sees.
+	partial [maxHeight / tile.Height][]byte
+	signed  atomic.Pointer[tile.Signed]
+}
+
+// partialTile returns the unfinished tile of a level, which may be empty.
+func partialTile(level int, size uint64) tile.Tile {
+	return tile.At(level, size>>(level*tile.Height)/tile.Width, size)
+}
+
+// loadHead reads the edge of the stored tree and checks it against the stored root.
+func loadHead(s store.Store, origin string) (*head, error) {
+	stored, err := readHead(s, origin)
+	if err != nil {
+		return nil, err
+	}
+	h := &head{Checkpoint: stored}
+	err = scanEntries(s, h.Size-h.Size%tile.Width, h.Size, func(_ uint64, entry []byte) error {
+		leaf := tile.LeafHash(entry)
+		h.partial[0] = append(h.partial[0], leaf[:]...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for level := 1; level < len(h.partial); level++ {
+		if t := partialTile(level, h.Size); t.Width > 0 {
+			if h.partial[level], err = readTile(s, t); err != nil {
+				return nil, err
+			}
+		}
+	}
+	tree := tile.FromTiles(h.Size, func(t tile.Tile) ([]byte, error) { return h.partial[t.Level], nil })
+	if err := h.setPeaks(tree); err != nil {
+		return nil, err
+	}
+	if h.Root != stored.Root {
+		return nil, fmt.Errorf("%w: its last entries and hashes do not give its root at size %d", ErrCorrupt, h.Size)
+	}
+	// An entry past the head may be under a signed checkpoint: never overwrite one.
+	if _, err := s.Get(entryKey(nil, h.Size)); err == nil {
+		return nil, fmt.Errorf("%w: it has entries beyond its size of %d", ErrCorrupt, h.Size)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	return h, nil
+}
+
+// setPeaks takes h's peaks and root from a tree of its size.
+func (h *head) setPeaks(tree tile.Tree) (err error) {
+	for height := range h.peaks {
+		if n := h.Size >> height; n%2 == 1 {
+			if h.peaks[height], err = tree.Node(height, n-1); err != nil {
+				return err
+			}
+		}
+	}
+	h.Root, err = tree.Root()
+	return err
+}
+
+// sign returns the signed checkpoint of h, which must be durable. It signs each head once.
+func (l *Log) sign(h *head) (*tile.Signed, error) {
+	if signed := h.signed.Load(); signed != nil {
+		return signed, nil
+	}
+	l.signMu.Lock()
+	defer l.signMu.Unlock()
+	if err := l.Err(); err != nil {
+		return nil, err
+	}
+	if h.signed.Load() == nil {
+		msg, err := note.Sign(&note.Note{Text: string(h.Body())}, l.signer)
+		if err != nil {
+			return nil, l.stop(fmt.Errorf("signing the checkpoint at size %d: %w", h.Size, err))
+		}
+		h.signed.Store(&tile.Signed{Checkpoint: h.Checkpoint, Note: msg[:len(msg):len(msg)]})
+	}
+	return h.signed.Load(), nil
+}

@@ -1,0 +1,94 @@
+package log
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/gatelog/gatelog/log/tile"
+)
+
+// maxBatchBytes is where a batch stops taking calls, so that large entries
+// cannot make one commit slow for everyone.
+const maxBatchBytes = 2 << 20
+
+// sequence is the one goroutine that changes the log. It needs no timer: the
+// calls that arrive during one sync make up the next batch.
+func (l *Log) sequence() {
+	defer close(l.drained)
+	b := &batch{log: l}
+	var calls []*request
+	for r := range l.queue {
+		b.reset(l.head.Load())
+		for ; r != nil; r = l.next(b, len(calls)) {
+			l.run(b, r)
+			calls = append(calls, r)
+		}
+		tree, signed, err := l.commit(b)
+		for _, r := range calls {
+			r.tree, r.signed = tree, signed
+			if err != nil {
+				r.err = err // even over fn's own error, which may rest on what was lost
+			}
+			close(r.done)
+		}
+		calls = slices.Delete(calls, 0, len(calls))
+	}
+}
+
+// next returns a waiting call that the batch has room for, or nil.
+func (l *Log) next(b *batch, calls int) *request {
+	if calls >= cap(l.queue) || b.bytes() >= maxBatchBytes {
+		return nil
+	}
+	select {
+	case r := <-l.queue:
+		return r
+	default:
+		return nil
+	}
+}
+
+// run stages one call, unless its caller has given up or the log has stopped.
+func (l *Log) run(b *batch, r *request) {
+	if r.ctx.Err() != nil || !r.claimed.CompareAndSwap(false, true) {
+		r.err = r.ctx.Err()
+		return
+	}
+	if l.Err() != nil {
+		return
+	}
+	defer func() {
+		// The application's memory may now disagree with the log.
+		if v := recover(); v != nil {
+			_ = l.stop(fmt.Errorf("an update panicked: %v\n%s", v, debug.Stack()))
+		}
+	}()
+	r.first = b.size()
+	r.err = b.stage(&r.tx, r.fn)
+	r.entries = slices.Clone(b.entries[r.first-b.base.Size:])
+}
+
+// commit makes the batch durable. If it has entries, commit returns what their proofs need.
+func (l *Log) commit(b *batch) (tree tile.Tree, signed *tile.Signed, err error) {
+	if err := l.Err(); err != nil {
+		return tree, nil, err
+	}
+	h, g := b.seal()
+	if b.writes.Len() == 0 {
+		return tree, nil, nil
+	}
+	if err := l.store.Commit(&b.writes); err != nil {
+		// The batch may be on disk or not. To go on from either guess could fork the log.
+		return tree, nil, l.stop(fmt.Errorf("commit at size %d: %w", b.base.Size, err))
+	}
+	if g != nil {
+		// Sign only now: a signature over a tree that a crash can undo is a fork.
+		if signed, err = l.sign(h); err != nil {
+			return tree, nil, err
+		}
+		l.head.Store(h)
+		tree = g.tree()
+	}
+	return tree, signed, l.Err()
+}
