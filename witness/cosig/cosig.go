@@ -70,6 +70,9 @@ func (k *Key) Name() string { return k.raw.Name }
 // KeyHash returns the key's ID.
 func (k *Key) KeyHash() uint32 { return k.id }
 
+// Type returns the signature type: 0x04 or 0x06.
+func (k *Key) Type() byte { return k.raw.Type }
+
 // Material returns the bare public key, which is the same under any name.
 func (k *Key) Material() string { return string(k.raw.Key) }
 

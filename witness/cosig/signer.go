@@ -10,7 +10,9 @@ import (
 	"github.com/gatelog/gatelog/log/keys"
 )
 
-// A Signer makes cosignatures. It is safe for concurrent use.
+// A Signer makes cosignatures. The same text and time always give the same line,
+// so a witness can repeat a cosignature that it did not store. It is safe for
+// concurrent use.
 type Signer struct {
 	key  *Key
 	sign func(msg []byte) ([]byte, error)
@@ -40,7 +42,7 @@ func NewMLDSA44(name string, seed [32]byte) (*Signer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Signer{key, func(msg []byte) ([]byte, error) { return private.Sign(nil, msg, nil) }}, nil
+	return &Signer{key, func(msg []byte) ([]byte, error) { return private.SignDeterministic(msg, nil) }}, nil
 }
 
 // Key returns the key that verifies the signer's cosignatures.

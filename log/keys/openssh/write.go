@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"unicode"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/log/keys/durable"
 )
 
 // Write saves key durably as path and path.pub, encrypted unless passphrase is
@@ -42,33 +41,13 @@ func Write(path string, key *keys.Private, passphrase []byte, comment string) (e
 	if err := create(path+".pub", []byte(public), 0o644); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	if err := syncDir(filepath.Dir(path)); err != nil {
-		return errors.Join(err, os.Remove(path), os.Remove(path+".pub"))
-	}
 	return nil
 }
 
 func create(path string, data []byte, mode fs.FileMode) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	err := durable.Create(path, data, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return hinted{fmt.Errorf("%s: %w", path, fs.ErrExist), "a key is never overwritten: choose another name"}
-	} else if err != nil {
-		return err
 	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" { // which cannot sync a folder
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return err
 }
