@@ -62,8 +62,8 @@ func must[T any](mode T, err error) T {
 }
 
 // Marshal returns the one encoding of v. A nil slice or map encodes as an empty
-// one, and MarshalText and MarshalBinary methods are ignored. Strings must be
-// valid UTF-8, or [Unmarshal] will refuse the result.
+// one, and MarshalText and MarshalBinary methods are ignored. [Unmarshal] will
+// refuse the result if v holds a float or a string that is not UTF-8.
 func Marshal(v any) ([]byte, error) { return encMode.Marshal(v) }
 
 // Unmarshal decodes data into the value that v points to, and succeeds only if

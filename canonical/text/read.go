@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,13 +15,19 @@ import (
 
 // Normalize undoes what editors and mail do to a text file. It decodes a file
 // that starts with a byte-order mark, turns CRLF into LF, and ends the text
-// with exactly one newline.
+// with exactly one newline. Normalizing again changes nothing, so the result
+// can be hashed.
 func Normalize(data []byte) []byte {
 	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
 		data = decoded
 	}
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return append(bytes.TrimRight(data, "\n"), '\n')
+	// A file that was converted twice has two marks, or CR CR LF.
+	data = bytes.TrimLeft(data, "\ufeff")
+	out := make([]byte, 0, len(data)+1)
+	for line := range bytes.Lines(data) {
+		out = append(append(out, bytes.TrimRight(line, "\r\n")...), '\n')
+	}
+	return append(bytes.TrimRight(out, "\n"), '\n')
 }
 
 // A TooLargeError reports input past its limit.
@@ -33,7 +40,7 @@ func (e *TooLargeError) Error() string {
 // ReadAll reads r to its end. It stops with a [*TooLargeError] as soon as r has
 // given more than limit bytes.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	data, err := io.ReadAll(io.LimitReader(r, min(limit, math.MaxInt64-1)+1))
 	if err != nil {
 		return nil, err
 	}

@@ -45,12 +45,12 @@ type Result struct {
 
 // Evaluate decides a call.
 func (p *Policy) Evaluate(call *Call) Result {
-	own := p.byTool[call.Tool]
-	request, err := call.request(view{p.anyTool.reads, own.reads})
+	rules, reads := p.candidates(call.Tool)
+	request, err := call.request(reads)
 	if err != nil {
 		return Result{Effect: Error, Message: "cannot evaluate the call: " + err.Error()}
 	}
-	_, outcome := cedar.Authorize(candidates{p.anyTool.rules, own.rules}, nil, request)
+	_, outcome := cedar.Authorize(rules, nil, request)
 
 	var result Result
 	var permits, holds, denials []*rule

@@ -9,7 +9,6 @@ package policy
 import (
 	_ "embed"
 	"fmt"
-	"iter"
 
 	"github.com/cedar-policy/cedar-go"
 
@@ -25,21 +24,11 @@ const MaxSize = 1 << 20
 //go:embed default.cedar
 var Default []byte
 
-// A Policy is a list of rules. It never changes, so it is safe for concurrent use.
+// A Policy is a list of rules. It is safe for concurrent use.
 type Policy struct {
 	byID    map[cedar.PolicyID]*rule
-	anyTool group            // the rules whose scope names no action
-	byTool  map[string]group // the others, under each action that they name
-}
-
-// A group is some rules, in file order, and all that they can read.
-type group struct {
-	rules []*rule
-	reads *shape
-}
-
-func (g group) with(r *rule) group {
-	return group{append(g.rules, r), g.reads.merge(r.reads)}
+	anyTool group             // the rules whose scope names no action
+	byTool  map[string]*group // the others, under each action that they name
 }
 
 // Parse compiles the policy in data. Its errors start with name:line:column.
@@ -57,7 +46,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 			"if that is the intent, write forbid (principal, action, resource);")
 	}
 
-	p := &Policy{byID: make(map[cedar.PolicyID]*rule), byTool: make(map[string]group)}
+	p := &Policy{byID: make(map[cedar.PolicyID]*rule), byTool: make(map[string]*group)}
 	var needs []Need
 	for i, parsed := range list {
 		r, err := newRule(i, parsed)
@@ -81,28 +70,13 @@ func (p *Policy) add(r *rule) error {
 	}
 	p.byID[cedar.PolicyID(r.id)] = r
 	if r.tools == nil {
-		p.anyTool = p.anyTool.with(r)
+		p.anyTool.rules = append(p.anyTool.rules, r)
 	}
 	for _, tool := range r.tools {
-		p.byTool[tool] = p.byTool[tool].with(r)
+		if p.byTool[tool] == nil {
+			p.byTool[tool] = new(group)
+		}
+		p.byTool[tool].rules = append(p.byTool[tool].rules, r)
 	}
 	return nil
-}
-
-// candidates are the only rules whose scope can match a call: those for any
-// tool and those for the call's own.
-type candidates [2][]*rule
-
-// All yields the rules to Cedar in file order.
-func (c candidates) All() iter.Seq2[cedar.PolicyID, *cedar.Policy] {
-	return func(yield func(cedar.PolicyID, *cedar.Policy) bool) {
-		for a, b := c[0], c[1]; len(a)+len(b) > 0; a = a[1:] {
-			if len(a) == 0 || len(b) > 0 && b[0].position < a[0].position {
-				a, b = b, a
-			}
-			if !yield(cedar.PolicyID(a[0].id), a[0].matcher) {
-				return
-			}
-		}
-	}
 }

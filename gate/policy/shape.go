@@ -61,20 +61,16 @@ func (s *shape) add(name cedar.String) *shape {
 	return s.fields[name]
 }
 
-// merge adds to s, which may be nil, whatever other observes.
-func (s *shape) merge(other *shape) *shape {
-	if s == nil {
-		s = new(shape)
-	}
+// merge adds to s whatever other observes.
+func (s *shape) merge(other *shape) {
 	s.whole = s.whole || other.whole
 	for name, field := range other.fields {
 		s.add(name).merge(field)
 	}
-	return s
 }
 
 // A view is the union of two shapes: those of the rules for any tool and of the
-// rules for one. Merging them for each tool ahead of time would be quadratic.
+// rules for one. It saves copying the first for every tool.
 type view [2]*shape
 
 func (v view) hidden() bool { return v == view{} }
