@@ -68,18 +68,25 @@ func (s *Signer) Sign(r *Receipt) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := make([]byte, 0, len(s.header)+len(encoded)+80)
+	data, err := s.SignPayload(encoded)
+	if len(data) > MaxSize {
+		return nil, errTooLarge
+	}
+	return data, err
+}
+
+// SignPayload signs any bytes as if they were a receipt's payload. It is for
+// making evidence that a verifier must refuse: a gate calls [Signer.Sign].
+func (s *Signer) SignPayload(payload []byte) ([]byte, error) {
+	data := make([]byte, 0, len(s.header)+len(payload)+80)
 	data = append(append(append(data, sign1Head...), s.header...), emptyMap)
 	payloadAt := len(data)
-	data = canonical.AppendBytes(data, encoded)
+	data = canonical.AppendBytes(data, payload)
 	signature, err := s.key.Sign(sigStructure(s.header, data[payloadAt:]))
 	if err != nil {
 		return nil, err
 	}
-	if data = canonical.AppendBytes(data, signature[:]); len(data) > MaxSize {
-		return nil, errTooLarge
-	}
-	return data, nil
+	return canonical.AppendBytes(data, signature[:]), nil
 }
 
 var errTooLarge = fmt.Errorf("a receipt is at most %d bytes", MaxSize)
