@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/receipt/ledger"
 )
 
 // A Code is the class of a failure, for programs.
@@ -24,17 +25,35 @@ const (
 	InclusionInvalid   Code = "INCLUSION_INVALID"
 	QuorumNotMet       Code = "QUORUM_NOT_MET"
 	UnexpectedDecision Code = "UNEXPECTED_DECISION"
+	CheckpointStale    Code = "CHECKPOINT_STALE"
+	LogCorrupt         Code = "LOG_CORRUPT"
+	LogTruncated       Code = "LOG_TRUNCATED"
+	LogForked          Code = "LOG_FORKED"
+	HistoryInvalid     Code = "HISTORY_INVALID"
 )
 
 // A Failure is one reason not to believe some evidence.
 type Failure struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Index is the first bad entry of a log, if the failure has one.
+	Index *uint64 `json:"index,omitzero"`
+	// Rule is the rule that an invalid history breaks.
+	Rule ledger.Rule `json:"rule,omitzero"`
 	// Hint is a next step for people, if there is one.
 	Hint string `json:"hint,omitzero"`
 }
 
-func (f *Failure) Error() string { return string(f.Code) + ": " + f.Message }
+func (f *Failure) Error() string {
+	s := string(f.Code) + ": "
+	if f.Index != nil {
+		s += fmt.Sprintf("entry %d: ", *f.Index)
+	}
+	if f.Rule != "" {
+		s += fmt.Sprintf("rule %s: ", f.Rule)
+	}
+	return s + f.Message
+}
 
 func failure(code Code, format string, args ...any) *Failure {
 	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
@@ -45,6 +64,21 @@ func (f *Failure) hint(format string, args ...any) *Failure {
 	if f != nil {
 		f.Hint = fmt.Sprintf(format, args...)
 	}
+	return f
+}
+
+// at sets the index of f, which may be nil.
+func (f *Failure) at(index uint64) *Failure {
+	if f != nil {
+		f.Index = &index
+	}
+	return f
+}
+
+// broken is the failure of a history that breaks a rule.
+func broken(rule ledger.Rule, format string, args ...any) *Failure {
+	f := failure(HistoryInvalid, format, args...)
+	f.Rule = rule
 	return f
 }
 
@@ -81,6 +115,24 @@ func (e *Invalid) add(f *Failure) {
 	if f != nil {
 		e.Failures = append(e.Failures, f)
 	}
+}
+
+// catch records err if it is a failure. Any other error says nothing about
+// the evidence, and is returned.
+func (e *Invalid) catch(err error) error {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		e.add(f)
+		return nil
+	}
+	return err
+}
+
+// asInvalid turns a failure into an [*Invalid], and leaves other errors as they are.
+func asInvalid(err error) error {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return &Invalid{Failures: []*Failure{f}}
+	}
+	return err
 }
 
 // unlessInvalid returns v only if nothing has failed.

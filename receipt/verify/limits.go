@@ -8,6 +8,11 @@ import (
 	"github.com/gatelog/gatelog/receipt"
 )
 
+const (
+	policyUnchecked  = "the policy: it was not evaluated again"
+	plannerUnchecked = "the planner and model: they are the agent's claim"
+)
+
 // Unchecked lists what the evidence does not show, though a reader might think so.
 func (e *Evidence) Unchecked() []string {
 	var limits []string
@@ -15,8 +20,7 @@ func (e *Evidence) Unchecked() []string {
 		if e.Action == nil {
 			limits = append(limits, "the action: no action file was given, so only its hash is known")
 		}
-		limits = append(limits, "the policy: it was not evaluated again",
-			"the planner and model: they are the agent's claim")
+		limits = append(limits, policyUnchecked, plannerUnchecked)
 		if d.Effect == receipt.Allow {
 			limits = append(limits, "whether the action ran: only an outcome says that")
 		}
@@ -36,6 +40,26 @@ func (e *Evidence) Unchecked() []string {
 			e.Checkpoint.lastCosigned().UTC().Format(time.RFC3339)))
 	}
 	return append(limits, e.Checkpoint.Unchecked()...)
+}
+
+// Notes lists what is odd about the evidence, though it breaks no rule.
+func (e *Evidence) Notes() []string {
+	if e.Checkpoint.postdated(e.Time) {
+		return []string{e.Checkpoint.postdatedNote(e.Index, e.Time)}
+	}
+	return nil
+}
+
+// postdated reports whether a receipt under c claims a time well after
+// witnesses saw it, which ordinary drift between clocks would not explain.
+func (c *Checkpoint) postdated(t receipt.Time) bool {
+	const drift = 5 * time.Minute
+	return len(c.Cosignatures) > 0 && t.Std().Sub(c.lastCosigned()) > drift
+}
+
+func (c *Checkpoint) postdatedNote(index uint64, t receipt.Time) string {
+	return fmt.Sprintf("entry %d is dated %v, but witnesses had cosigned it by %v: a clock is wrong, or the time is false",
+		index, t, receipt.TimeOf(c.lastCosigned()))
 }
 
 // lastCosigned returns the time by which all the cosigners had seen the checkpoint.

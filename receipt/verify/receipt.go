@@ -91,10 +91,8 @@ func (t *Trust) open(file []byte, bad *Invalid) (l Logged) {
 			bad.add(failure(CheckpointInvalid, "the receipt is of log %s, the checkpoint of %s", u.Origin, text.Quote(proof.Checkpoint.Origin)))
 		}
 	}
-	if proof.Checkpoint.Extended {
-		bad.add(failure(CheckpointInvalid, "a gate's checkpoint has no extension lines"))
-	}
-	l.Checkpoint = t.openCheckpoint(proof.Checkpoint, bad)
+	bad.add(checkPlain(proof.Checkpoint))
+	l.Checkpoint = t.openCheckpoint("the checkpoint", proof.Checkpoint, bad)
 	if tile.VerifyInclusion(l.Leaf, l.Index, proof.Path, proof.Checkpoint.Checkpoint) != nil {
 		bad.add(failure(InclusionInvalid, "the path does not lead from this receipt, at index %d, to the checkpoint's root", l.Index))
 	}
@@ -116,10 +114,14 @@ func (t *Trust) signer(u *receipt.Unverified, index uint64) (*gateKey, *Failure)
 
 func (t *Trust) checkSignature(u *receipt.Unverified, index uint64) *Failure {
 	key, f := t.signer(u, index)
-	if f == nil && !key.Verify(u.Message, u.Signature[:]) {
-		return failure(SignatureInvalid, "the gate's signature on the receipt does not verify")
+	if f == nil && !key.verifier.Verify(u.Message, u.Signature) {
+		return badSignature()
 	}
 	return f
+}
+
+func badSignature() *Failure {
+	return failure(SignatureInvalid, "the gate's signature on the receipt does not verify")
 }
 
 func (t *Trust) checkApprovals(l *Logged, bad *Invalid) (verified []Approval) {
@@ -129,8 +131,8 @@ func (t *Trust) checkApprovals(l *Logged, bad *Invalid) (verified []Approval) {
 			return key.Approver, failure(UntrustedKey, "the key of approver %q is not in the trust file", a.Person).
 				hint(`ask the approver for their key (%v) and add an "approver" line`, a.Key)
 		}
-		if key.at(l.Index) {
-			return key.Approver, failure(UntrustedKey, "the key of approver %q was retired at index %d", a.Person, key.retired)
+		if f := t.checkRetired(a, l.Index); f != nil {
+			return key.Approver, f
 		}
 		verified = append(verified, Approval{*a, key.Approver})
 		return key.Approver, a.Verify(l.Origin, key.Approver)
@@ -143,12 +145,18 @@ func (t *Trust) checkApprovals(l *Logged, bad *Invalid) (verified []Approval) {
 			err = errors.New("the request that was approved does not come before this receipt")
 		}
 	}
-	if f, ok := errors.AsType[*Failure](err); ok {
-		bad.add(f)
-	} else if err != nil {
+	if err := bad.catch(err); err != nil {
 		bad.add(failure(ApprovalInvalid, "%v", err))
 	}
 	return verified
+}
+
+// checkRetired fails an approval that the entry at index is or uses, if its key no longer counts there.
+func (t *Trust) checkRetired(a *receipt.Approval, index uint64) *Failure {
+	if key := t.approvers[a.Key]; key.at(index) {
+		return failure(UntrustedKey, "the key of approver %q was retired at index %d", a.Person, key.retired)
+	}
+	return nil
 }
 
 func checkDisclosure(r *receipt.Receipt, disclosure []byte) (*receipt.Action, *Failure) {

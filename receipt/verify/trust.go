@@ -1,5 +1,5 @@
 // Package verify checks gatelog's evidence offline. Start with [ReadTrust],
-// then call [Trust.Receipt] on a proof file.
+// then call [Trust.Receipt] on a proof file, or [Trust.Log] on a whole log.
 //
 // Keys come only from the trust file, never from the evidence under test.
 package verify
@@ -32,6 +32,7 @@ type Trust struct {
 
 type gateKey struct {
 	*keys.VKey
+	verifier *keys.Verifier
 	retired
 }
 
@@ -74,19 +75,23 @@ func ParseTrust(data []byte) (*Trust, error) {
 	if err != nil {
 		return nil, err
 	}
-	var operators []keys.Public
+	for _, key := range t.operatorKeys() {
+		if a, ok := t.approvers[key.Fingerprint()]; ok {
+			return nil, fmt.Errorf("the key of approver %q is also the gate's, so it would prove nothing", a.Person)
+		}
+	}
+	return t, nil
+}
+
+// operatorKeys returns the keys that sign checkpoints and receipts.
+func (t *Trust) operatorKeys() (operators []keys.Public) {
 	for _, log := range t.Policy.Logs {
 		operators = append(operators, log.Key.Public())
 	}
 	for _, gate := range t.gates {
 		operators = append(operators, gate.Public())
 	}
-	for _, key := range operators {
-		if a, ok := t.approvers[key.Fingerprint()]; ok {
-			return nil, fmt.Errorf("the key of approver %q is also the gate's, so it would prove nothing", a.Person)
-		}
-	}
-	return t, nil
+	return operators
 }
 
 func (t *Trust) addGate(fields []string) error {
@@ -101,7 +106,11 @@ func (t *Trust) addGate(fields []string) error {
 	if t.gate(key.Name(), key.KeyHash()) != nil {
 		return errors.New("this gate key is listed twice")
 	}
-	t.gates = append(t.gates, gateKey{key, until})
+	verifier, err := keys.NewVerifier(key.Public())
+	if err != nil {
+		return err
+	}
+	t.gates = append(t.gates, gateKey{key, verifier, until})
 	return nil
 }
 

@@ -1,0 +1,87 @@
+package verify
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+	"github.com/gatelog/gatelog/witness/quorum"
+)
+
+// admit applies the next entry to l, if the ledger's rules, the trust file and
+// the auditor's own rules all allow it.
+func (t *Trust) admit(l *ledger.Ledger, e *entry, a *Audit) *Failure {
+	if e.Origin != a.Checkpoint.Origin {
+		return broken(ledger.RuleOrigin, "the receipt is of log %s, the checkpoint of %s", e.Origin, a.Checkpoint.Origin)
+	}
+	if err := l.Apply(e.Receipt, e.Leaf); err != nil {
+		if v, ok := errors.AsType[*ledger.Violation](err); ok {
+			return broken(v.Rule, "%s", v.Detail)
+		}
+		return failure(HistoryInvalid, "%v", err)
+	}
+	if f := t.checkAuthority(&e.Entry); f != nil {
+		return f
+	}
+	for i := range a.Required {
+		if f := a.Required[i].apply(e, l); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// checkAuthority fails an entry that the trust file does not bear out. The
+// ledger shows that all authority descends from the genesis; only the trust
+// file can say whose genesis that is, and which keys have since been lost.
+func (t *Trust) checkAuthority(e *Entry) *Failure {
+	switch {
+	case e.Genesis != nil:
+		return t.checkGenesis(e.Origin, e.Genesis)
+	case e.Approval != nil:
+		return t.checkRetired(e.Approval, e.Index)
+	}
+	if w := e.Warrant(); w != nil {
+		for i := range w.Approvals {
+			if f := t.checkRetired(&w.Approvals[i], e.Index); f != nil {
+				return f
+			}
+		}
+	}
+	if e.Enactment != nil && e.Enactment.Change.Approver != nil {
+		return t.checkEnrolment(e.Enactment.Change.Approver)
+	}
+	return nil
+}
+
+func (t *Trust) checkGenesis(origin string, g *receipt.Genesis) *Failure {
+	const keepOld = `a key that was replaced keeps its %q line`
+	if !slices.ContainsFunc(t.Policy.Logs, func(l quorum.Log) bool { return l.Key.Name() == origin && l.Key.Public() == g.LogKey }) {
+		return failure(UntrustedKey, "the log key that the genesis names is not in the trust file").hint(keepOld, "log")
+	}
+	if !slices.ContainsFunc(t.gates, func(k gateKey) bool { return k.Name() == origin && k.Public() == g.ReceiptKey }) {
+		return failure(UntrustedKey, "the receipt key that the genesis names is not in the trust file").hint(keepOld, "gate")
+	}
+	for _, admin := range g.Admins {
+		known, ok := t.approvers[admin.Key.Fingerprint()]
+		if !ok {
+			return failure(UntrustedKey, "the key of admin %q is not in the trust file", admin.Person).
+				hint(`ask the admin for their key (%v) and add an "approver" line`, admin.Key.Fingerprint())
+		}
+		if known.Person != admin.Person || slices.ContainsFunc(admin.Roles, func(role string) bool { return !slices.Contains(known.Roles, role) }) {
+			return failure(UntrustedKey, "the genesis names %v, but the trust file has %v", admin, known.Approver)
+		}
+	}
+	return nil
+}
+
+func (t *Trust) checkEnrolment(a *receipt.Approver) *Failure {
+	if known, ok := t.approvers[a.Key.Fingerprint()]; ok && known.Person != a.Person {
+		return failure(UntrustedKey, "the key enrolled for %q is that of %q in the trust file", a.Person, known.Person)
+	}
+	if slices.Contains(t.operatorKeys(), a.Key) {
+		return failure(UntrustedKey, "the key enrolled for %q is the gate's in the trust file", a.Person)
+	}
+	return nil
+}
