@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -223,6 +224,21 @@ func BenchmarkEvaluate(b *testing.B) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestManualExample(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/policy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "```cedar")
+	example, _, _ = strings.Cut(example, "```")
+	p := parse(t, example)
+	for amount, want := range map[string]string{"12.50": "allow [policy0]", "13": "hold [large-payment] 2 of finance"} {
+		if got := summary(p.Evaluate(&policy.Call{Tool: "pay", Args: fields(t, `{"amount":`+amount+`}`)})); got != want {
+			t.Errorf("%s: got %s, want %s", amount, got, want)
 		}
 	}
 }
