@@ -1,0 +1,110 @@
+package report
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// A List writes a [Row] for each receipt that its filter selects, and keeps none.
+type List struct {
+	filter Filter
+	out    *bufio.Writer
+	write  func(*Row) error
+}
+
+// Add lists the receipt at index, if the filter selects it.
+func (l *List) Add(index uint64, r *receipt.Receipt) error {
+	if !l.filter.Match(index, r) {
+		return nil
+	}
+	return l.write(new(NewRow(index, r)))
+}
+
+// Flush writes what is buffered. Call it at the end, at the least.
+func (l *List) Flush() error { return l.out.Flush() }
+
+// NewJSON returns a list with one JSON object on each line.
+func NewJSON(w io.Writer, filter Filter) *List {
+	out := bufio.NewWriter(w)
+	return &List{filter, out, func(row *Row) error {
+		line, err := json.Marshal(row)
+		if err == nil {
+			_, err = out.WriteString(text.Escape(string(line)) + "\n")
+		}
+		return err
+	}}
+}
+
+// NewCSV returns a list in CSV, with a header. Text that a spreadsheet could
+// take for a formula or a number gets an apostrophe before it.
+func NewCSV(w io.Writer, filter Filter) *List {
+	out := bufio.NewWriter(w)
+	encoder := csv.NewWriter(out) // shares out's buffer, and so its Flush
+	record := make([]string, len(columns))
+	for i, c := range columns {
+		record[i] = c.name
+	}
+	_ = encoder.Write(record) // out keeps an error for the next write or flush
+	return &List{filter, out, func(row *Row) error {
+		for i, c := range columns {
+			record[i] = c.cell(row)
+		}
+		return encoder.Write(record)
+	}}
+}
+
+var columns = []struct {
+	name string
+	cell func(*Row) string
+}{
+	{"index", func(r *Row) string { return strconv.FormatUint(r.Index, 10) }},
+	{"time", func(r *Row) string { stamp, _ := r.Time.MarshalText(); return string(stamp) }},
+	{"kind", func(r *Row) string { return string(r.Kind) }},
+	{"owner", func(r *Row) string { return textCell(r.Owner) }},
+	{"agent", func(r *Row) string { return textCell(r.Agent) }},
+	{"run", func(r *Row) string { return indexCell(r.Run) }},
+	{"planner", func(r *Row) string { return textCell(r.Planner) }},
+	{"model", func(r *Row) string { return textCell(r.Model) }},
+	{"tool", func(r *Row) string { return textCell(r.Tool) }},
+	{"decision", func(r *Row) string { return string(r.Decision) }},
+	{"reason", func(r *Row) string { return string(r.Reason) }},
+	{"action_hash", func(r *Row) string { return hashCell(r.Action) }},
+	{"request", func(r *Row) string { return indexCell(r.Request) }},
+	{"people", func(r *Row) string { return textCell(strings.Join(r.People, " ")) }},
+	{"verdict", func(r *Row) string { return string(r.Verdict) }},
+	{"allow", func(r *Row) string { return indexCell(r.Allow) }},
+	{"outcome", func(r *Row) string { return string(r.Outcome) }},
+	{"summary", func(r *Row) string { return textCell(r.Summary) }},
+}
+
+func textCell(s string) string {
+	// In much of the world a spreadsheet starts a new cell at a semicolon, quoted or not.
+	s = strings.ReplaceAll(text.Escape(s), ";", `\u003b`)
+	if s == "" || s[0] < unicode.MaxASCII && unicode.IsLetter(rune(s[0])) || s[0] == '_' || receipt.IsConcealed(s) {
+		return s
+	}
+	return "'" + s
+}
+
+func indexCell(index uint64) string {
+	if index == 0 {
+		return ""
+	}
+	return strconv.FormatUint(index, 10)
+}
+
+func hashCell(h receipt.Hash) string {
+	if h == (receipt.Hash{}) {
+		return ""
+	}
+	return h.String()
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// MaxRows is the most rows that a table on the page has.
+const MaxRows = 200
+
+// A Report gathers the figures for one page. Beyond [MaxRows] rows a table, it
+// keeps only open requests and a count for each approver. The zero value is ready.
+type Report struct {
+	entries, runs uint64
+	first, last   receipt.Time
+	reasons       map[receipt.Reason]uint64
+	timeline      timeline
+	answers       answers
+	denials       table[denial]
+	changes       table[change]
+
+	// latest is the call that the last entry decided, if the page may show it.
+	latest *call
+}
+
+// A table keeps its first rows, and counts the rest.
+type table[T any] struct {
+	Rows    []*T
+	LeftOut uint64
+}
+
+func (t *table[T]) full() bool { return len(t.Rows) == MaxRows }
+
+// admit reports whether there is room for one more row. If not, the row is counted as left out.
+func (t *table[T]) admit() bool {
+	if t.full() {
+		t.LeftOut++
+	}
+	return !t.full()
+}
+
+// A call is an action as the page names it.
+type call struct {
+	Actor  receipt.Actor
+	Tool   string
+	Action receipt.Hash
+	Target string // quoted; empty without a disclosure
+}
+
+func newCall(r *receipt.Receipt) *call {
+	return &call{Actor: *r.Actor, Tool: r.Decision.Tool, Action: r.Decision.Action}
+}
+
+type denial struct {
+	Index  uint64
+	Time   receipt.Time
+	Reason receipt.Reason
+	Call   *call
+}
+
+type change struct {
+	Index uint64
+	Time  receipt.Time
+	What  []string
+	By    string // empty for the genesis
+}
+
+// Add takes in the next receipt.
+func (p *Report) Add(index uint64, r *receipt.Receipt) {
+	if p.entries == 0 {
+		p.first, p.reasons = r.Time, map[receipt.Reason]uint64{}
+	}
+	p.entries, p.first, p.last, p.latest = p.entries+1, min(p.first, r.Time), max(p.last, r.Time), nil
+	switch {
+	case r.Genesis != nil:
+		p.changes.Rows = append(p.changes.Rows, &change{Index: index, Time: r.Time, What: founding(r.Genesis)})
+	case r.Run != nil:
+		p.runs++
+	case r.Decision != nil:
+		p.decide(index, r)
+	case r.Approval != nil && r.Actor != nil:
+		p.answers.add(index, r)
+	case r.Outcome != nil:
+		p.answers.conclude(r.Outcome)
+	case r.Enactment != nil && p.changes.admit():
+		e := r.Enactment
+		p.changes.Rows = append(p.changes.Rows, &change{index, r.Time, []string{e.Change.String()}, strings.Join(people(e.Approvals), ", ")})
+	}
+}
+
+func (p *Report) decide(index uint64, r *receipt.Receipt) {
+	d := r.Decision
+	p.reasons[d.Reason]++
+	p.timeline.add(r.Time, d.Effect)
+	switch {
+	case d.Effect == receipt.Hold:
+		p.latest = p.answers.hold(index, r, p.last)
+	case d.Reason == receipt.Approved:
+		p.latest = p.answers.use(index, d)
+	case d.Effect == receipt.Deny && p.denials.admit():
+		p.latest = newCall(r)
+		p.denials.Rows = append(p.denials.Rows, &denial{index, r.Time, d.Reason, p.latest})
+	}
+}
+
+func founding(g *receipt.Genesis) []string {
+	what := []string{fmt.Sprintf("start the log; a change needs %v", g.Needs())}
+	for _, admin := range g.Admins {
+		what = append(what, receipt.Change{Approver: &admin}.String())
+	}
+	for _, agent := range g.Agents {
+		what = append(what, receipt.Change{Agent: &agent}.String())
+	}
+	return append(what, receipt.Change{Policy: &g.Policy}.String())
+}
+
+// Disclose gives the action of the decision that was added last, so that the
+// page can name its target. Any other action is ignored.
+func (p *Report) Disclose(a *receipt.Action) {
+	if p.latest == nil || a.Hash() != p.latest.Action || a.Fields[0].Withheld != nil {
+		return
+	}
+	const maxTarget = 200
+	target := []rune(a.Target())
+	p.latest.Target = text.Quote(string(target[:min(len(target), maxTarget)]))
+	if rest := len(target) - maxTarget; rest > 0 {
+		p.latest.Target += fmt.Sprintf(" and %d more characters", rest)
+	}
+}
