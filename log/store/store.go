@@ -11,7 +11,8 @@ var (
 	ErrClosed = errors.New("store is closed")
 )
 
-// A Store maps keys to values, in the bytewise order of the keys.
+// A Store maps keys to values, in the bytewise order of the keys. A key must
+// not be empty.
 //
 // It has one owner: an implementation keeps every other process out while it
 // is open. Within that process it is safe for concurrent use.

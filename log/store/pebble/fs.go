@@ -3,6 +3,7 @@ package pebble
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -18,7 +19,13 @@ type fusedFS struct {
 func (fusedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 func (fs fusedFS) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error) {
-	return fs.open(func() (vfs.File, error) { return fs.FS.Create(name, c) }), nil
+	f := fs.open(func() (vfs.File, error) { return fs.FS.Create(name, c) })
+	if base := fs.PathBase(name); isManifest(base) || strings.HasPrefix(base, "marker.") {
+		// Pebble creates a manifest, creates a marker that names it and removes the old
+		// marker, then syncs the folder once. A power loss must not reorder the three.
+		return f, syncAndClose(fs.OpenDir(fs.PathDir(name)))
+	}
+	return f, nil
 }
 
 func (fs fusedFS) ReuseForWrite(from, to string, c vfs.DiskWriteCategory) (vfs.File, error) {

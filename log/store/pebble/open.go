@@ -121,7 +121,7 @@ func syncManifests(disk vfs.FS, dir string) error {
 		return err
 	}
 	for _, name := range names {
-		if strings.HasPrefix(name, "MANIFEST-") {
+		if isManifest(name) {
 			if err := syncAndClose(disk.OpenReadWrite(disk.PathJoin(dir, name), vfs.WriteCategoryUnspecified)); err != nil {
 				return err
 			}
@@ -129,6 +129,8 @@ func syncManifests(disk vfs.FS, dir string) error {
 	}
 	return syncAndClose(disk.OpenDir(dir))
 }
+
+func isManifest(name string) bool { return strings.HasPrefix(name, "MANIFEST-") }
 
 // makeDir makes dir and its missing parents, private and durable.
 func makeDir(disk vfs.FS, dir string) error {

@@ -94,6 +94,11 @@ func (s *Store) Commit(batch *store.Batch) error {
 	defer s.calls.Done()
 	b := s.db.NewBatch()
 	for _, op := range batch.Ops() {
+		if len(op.Key) == 0 && op.Kind != store.DeleteRange {
+			// Pebble would accept it, then panic on every attempt to flush it.
+			s.fuse.blow(errors.New("a batch has an empty key"))
+			return s.fuse.err()
+		}
 		// These fail only in an indexed batch.
 		switch op.Kind {
 		case store.Set:
