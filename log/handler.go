@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"net/http"
 	"strconv"
 	"strings"
@@ -108,10 +107,10 @@ func compress(data []byte) []byte {
 
 // readProblem reports a failed read without its text, which is not for strangers.
 func readProblem(w http.ResponseWriter, err error) {
-	switch _, missingFile := errors.AsType[*fs.PathError](err); {
+	switch {
 	case errors.Is(err, ErrStopped):
 		problem(w, http.StatusServiceUnavailable, ErrStopped.Error())
-	case errors.Is(err, fs.ErrNotExist) && !missingFile:
+	case errors.As(err, new(absentError)):
 		problem(w, http.StatusNotFound, "the log has not reached this tile")
 	default:
 		problem(w, http.StatusInternalServerError, "the log could not be read")

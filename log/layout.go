@@ -93,7 +93,7 @@ func checkIdentity(s store.Store, signer note.Signer) error {
 func readEntry(s store.Store, index uint64) ([]byte, error) {
 	entry, err := s.Get(entryKey(nil, index))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, errNoEntry(index)
+		return nil, errLost(index)
 	}
 	return entry, err
 }
@@ -103,18 +103,18 @@ func scanEntries(s store.Store, from, to uint64, fn func(index uint64, entry []b
 	next := from
 	err := s.Scan(entryKey(nil, from), entryKey(nil, to), func(key, entry []byte) error {
 		if len(key) != 1+8 || binary.BigEndian.Uint64(key[1:]) != next || len(entry) > tile.MaxEntry {
-			return errNoEntry(next)
+			return errLost(next)
 		}
 		next++
 		return fn(next-1, entry)
 	})
 	if err == nil && next < to {
-		return errNoEntry(next)
+		return errLost(next)
 	}
 	return err
 }
 
-func errNoEntry(index uint64) error {
+func errLost(index uint64) error {
 	return fmt.Errorf("%w: entry %d is missing", ErrCorrupt, index)
 }
 

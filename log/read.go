@@ -76,7 +76,7 @@ func (l *Log) Tile(t tile.Tile) ([]byte, error) {
 	have := tile.At(t.Level, t.Index, h.Size)
 	switch {
 	case t.Width <= 0 || t.Width > have.Width:
-		return nil, fmt.Errorf("a log of size %d has no %s: %w", h.Size, t.Path(), fs.ErrNotExist)
+		return nil, absentError{h.Size, t.Path()}
 	case t.Level == tile.Entries:
 		return l.bundle(t)
 	case have.Width < tile.Width:
@@ -156,6 +156,13 @@ func (l *Log) covering(size uint64) (tile.Tree, error) {
 	return tile.FromTiles(size, l.Tile), nil
 }
 
-func errNoIndex(index, size uint64) error {
-	return fmt.Errorf("a log of size %d has no entry %d: %w", size, index, fs.ErrNotExist)
+// An absentError reports a read past the end of the log, as opposed to a fault.
+type absentError struct {
+	size uint64
+	what string
 }
+
+func (e absentError) Error() string { return fmt.Sprintf("a log of size %d has no %s", e.size, e.what) }
+func (e absentError) Unwrap() error { return fs.ErrNotExist }
+
+func errNoIndex(index, size uint64) error { return absentError{size, fmt.Sprint("entry ", index)} }
