@@ -20,7 +20,7 @@ func (fusedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 func (fs fusedFS) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error) {
 	f := fs.open(func() (vfs.File, error) { return fs.FS.Create(name, c) })
-	if base := fs.PathBase(name); isManifest(base) || strings.HasPrefix(base, "marker.") {
+	if base := fs.PathBase(name); strings.HasPrefix(base, "MANIFEST-") || strings.HasPrefix(base, "marker.") {
 		// Pebble creates a manifest, creates a marker that names it and removes the old
 		// marker, then syncs the folder once. A power loss must not reorder the three.
 		return f, syncAndClose(fs.OpenDir(fs.PathDir(name)))

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -89,10 +88,8 @@ func start(dir string, o *pebble.Options) (_ *Store, err error) {
 	}
 	s.fuse.install(o)
 	err = s.fuse.run(func() (err error) {
-		if err := syncManifests(o.FS, dir); err != nil {
-			return err
-		}
-		// Pebble flushes what it replays from the WAL to synced tables before it returns.
+		// A killed process may have left writes that were never synced. Before Open
+		// returns, Pebble has put them in synced tables under a new, synced manifest.
 		s.db, err = pebble.Open(dir, o)
 		return err
 	})
@@ -111,26 +108,6 @@ func lockError(err error) error {
 	}
 	return err
 }
-
-// syncManifests makes durable what a killed process wrote but did not sync.
-// Pebble believes the manifest as it reads it and deletes the WALs that it
-// calls flushed, so a power loss could otherwise take both.
-func syncManifests(disk vfs.FS, dir string) error {
-	names, err := disk.List(dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if isManifest(name) {
-			if err := syncAndClose(disk.OpenReadWrite(disk.PathJoin(dir, name), vfs.WriteCategoryUnspecified)); err != nil {
-				return err
-			}
-		}
-	}
-	return syncAndClose(disk.OpenDir(dir))
-}
-
-func isManifest(name string) bool { return strings.HasPrefix(name, "MANIFEST-") }
 
 // makeDir makes dir and its missing parents, private and durable.
 func makeDir(disk vfs.FS, dir string) error {
