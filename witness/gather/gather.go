@@ -128,7 +128,7 @@ func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 
 // enlist gives each online witness of the policy a member, and dismisses the rest.
 func (g *Gatherer) enlist() {
-	former := g.members
+	former := slices.Clone(g.members)
 	g.members = nil
 	for _, w := range g.policy.Witnesses {
 		if w.URL == "" {
@@ -136,7 +136,8 @@ func (g *Gatherer) enlist() {
 		}
 		m := &member{Witness: w}
 		if i := slices.IndexFunc(former, func(m *member) bool { return m.Name == w.Name && m.VKey == w.VKey && m.URL == w.URL }); i >= 0 {
-			m, former = former[i], slices.Delete(former, i, i+1)
+			m = former[i]
+			former = slices.Delete(former, i, i+1)
 		}
 		g.members = append(g.members, m)
 		if g.started && m.stop == nil && g.ctx.Err() == nil {
