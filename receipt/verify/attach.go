@@ -55,22 +55,37 @@ func (r reader) attachPolicy(ctx context.Context, e *entry, digest receipt.Hash)
 }
 
 func (r reader) attachDisclosure(e *entry) error {
+	action, err := e.action(r.disclosures)
+	// Actions can be large, so the many entries that are under way keep none.
+	if action != nil {
+		e.tool, e.withheld = action.Tool, len(action.Withheld()) > 0
+	}
+	return err
+}
+
+// Action returns the action that e names, from a folder of N.action.json
+// files, or nil if it is not there. A file that is wrong gives an [*Invalid].
+func (e *Entry) Action(disclosures fs.FS) (*receipt.Action, error) {
+	action, err := e.action(disclosures)
+	return action, asInvalid(err)
+}
+
+func (e *Entry) action(disclosures fs.FS) (*receipt.Action, error) {
 	name := DisclosureName(e.Index)
-	disclosure, err := readDisclosure(r.disclosures, name)
+	disclosure, err := readDisclosure(disclosures, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil
+		return nil, nil
 	case damaged(err):
-		return malformed(name, err).at(e.Index)
+		return nil, malformed(name, err).at(e.Index)
 	case err != nil:
-		return fmt.Errorf("reading %s: %w", name, err)
+		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	action, f := checkDisclosure(e.Receipt, disclosure)
 	if f != nil {
-		return f.at(e.Index)
+		return nil, f.at(e.Index)
 	}
-	e.tool, e.withheld = action.Tool, len(action.Withheld()) > 0
-	return nil
+	return action, nil
 }
 
 func readDisclosure(fsys fs.FS, name string) ([]byte, error) {

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gatelog/gatelog/receipt"
@@ -109,56 +108,4 @@ func (c *Counts) countDecision(e *entry) {
 	if e.withheld {
 		c.Withheld++
 	}
-}
-
-// Extent says how far the log is known to be complete.
-func (a *Audit) Extent() string {
-	cp := a.Checkpoint
-	if cp.Time.IsZero() {
-		return fmt.Sprintf("up to size %d, on the operator's word: no witness vouches for its end", cp.Size)
-	}
-	return fmt.Sprintf("up to size %d, the most that the quorum had seen at %v", cp.Size, receipt.TimeOf(cp.Time))
-}
-
-// Notes lists what a reader should know, though it breaks no rule.
-func (a *Audit) Notes() []string {
-	var notes []string
-	if a.Newer > 0 {
-		notes = append(notes, fmt.Sprintf("newer entries were left out, as no quorum has cosigned them yet: %d", a.Newer))
-	}
-	if a.Checkpoint.postdated(a.Last) {
-		notes = append(notes, a.Checkpoint.postdatedNote(a.lastIndex, a.Last))
-	}
-	for _, r := range a.Required {
-		if r.Allows == 0 {
-			notes = append(notes, fmt.Sprintf("no tool named %s was ever allowed, so its rule applied to nothing", receipt.ShowName(r.Tool)))
-		}
-	}
-	return notes
-}
-
-// Unchecked lists what the audit does not show, though a reader might think so.
-func (a *Audit) Unchecked() []string {
-	limits := []string{fmt.Sprintf("any entry from index %d on: the log may have grown since this checkpoint", a.Checkpoint.Size)}
-	if a.Since == nil {
-		limits = append(limits, "that the log still has all that it had before: no earlier checkpoint was given")
-	}
-	limits = append(limits, a.Checkpoint.Unchecked()...)
-	if a.TreeOnly {
-		return append(limits, "what the entries say: only the tree was checked")
-	}
-	c := a.Counts
-	if missing := c.Decisions() - c.Disclosed; missing > 0 {
-		limits = append(limits, fmt.Sprintf("the actions of %d of %d decisions: without an action file, only the hash is known", missing, c.Decisions()))
-	}
-	if c.Withheld > 0 {
-		limits = append(limits, fmt.Sprintf("the withheld fields in %d of %d action files", c.Withheld, c.Disclosed))
-	}
-	for _, p := range a.Policies {
-		if !p.Text {
-			limits = append(limits, fmt.Sprintf("the text of policy %v: it did not come with the log", p.Digest))
-		}
-	}
-	return append(limits, policyUnchecked, plannerUnchecked, "the times: they are the gate's claim",
-		"what agents did without asking the gate")
 }

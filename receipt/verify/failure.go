@@ -44,8 +44,10 @@ type Failure struct {
 	Hint string `json:"hint,omitzero"`
 }
 
-func (f *Failure) Error() string {
-	s := string(f.Code) + ": "
+func (f *Failure) Error() string { return string(f.Code) + ": " + f.Detail() }
+
+// Detail returns the message after any index and rule.
+func (f *Failure) Detail() (s string) {
 	if f.Index != nil {
 		s += fmt.Sprintf("entry %d: ", *f.Index)
 	}
@@ -95,6 +97,8 @@ type Invalid struct {
 	Failures []*Failure
 	// Claim is what the evidence says of itself, if it can be read at all.
 	Claim string
+	// Checkpoint is set by [Trust.Log] if the log did sign it.
+	Checkpoint *Checkpoint
 }
 
 func (e *Invalid) Error() string {

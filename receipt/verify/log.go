@@ -62,7 +62,7 @@ func (t *Trust) Log(ctx context.Context, src tile.Source, opts LogOptions) (*Aud
 	a := newAudit(cp, v.Checkpoint.Size-cp.Size, opts)
 
 	// 1. The checkpoint.
-	bad := new(Invalid)
+	bad := &Invalid{Checkpoint: cp}
 	bad.add(t.checkQuorum(cp).hint("ask the operator for an export that the witnesses have cosigned"))
 	if opts.MaxAge != 0 {
 		if opts.Now.IsZero() {

@@ -36,8 +36,7 @@ func ParseRequirement(s string) (Requirement, error) {
 	return Requirement{tool, receipt.Needs{need}}, nil
 }
 
-// Who says whose approval r requires.
-func (r Requirement) Who() string {
+func (r Requirement) who() string {
 	if len(r.Needs) == 0 {
 		return "a person"
 	}
@@ -75,8 +74,8 @@ func (r *Required) apply(e *entry, l *ledger.Ledger) *Failure {
 	}
 	tool := receipt.ShowName(r.Tool)
 	if hidden {
-		return broken(RuleRequired, "the allowed tool's name is concealed, so it could be %s, which needs approval by %s; %s approved it", tool, r.Who(), by).
+		return broken(RuleRequired, "the allowed tool's name is concealed, so it could be %s, which needs approval by %s; %s approved it", tool, r.who(), by).
 			hint("ask the operator for %s, which shows the name", DisclosureName(e.Index))
 	}
-	return broken(RuleRequired, "%s needs approval by %s, but was allowed (%s) when %s approved it", tool, r.Who(), d.Reason, by)
+	return broken(RuleRequired, "%s needs approval by %s, but was allowed (%s) when %s approved it", tool, r.who(), d.Reason, by)
 }

@@ -5,6 +5,7 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -170,6 +171,27 @@ func (t *Trust) Origins() []string {
 func (t *Trust) Approver(key keys.Fingerprint) (receipt.Approver, bool) {
 	a, ok := t.approvers[key]
 	return a.Approver, ok
+}
+
+// Gates returns the keys that sign receipts, retired or not.
+func (t *Trust) Gates() []*keys.VKey {
+	gates := make([]*keys.VKey, len(t.gates))
+	for i, g := range t.gates {
+		gates[i] = g.VKey
+	}
+	return gates
+}
+
+// Approvers returns every approver, retired or not, sorted by person.
+func (t *Trust) Approvers() []receipt.Approver {
+	var approvers []receipt.Approver
+	for _, a := range t.approvers {
+		approvers = append(approvers, a.Approver)
+	}
+	slices.SortFunc(approvers, func(a, b receipt.Approver) int {
+		return cmp.Or(strings.Compare(a.Person, b.Person), slices.Compare(a.Key[:], b.Key[:]))
+	})
+	return approvers
 }
 
 // ApproverLine returns the line that lists a in a trust file.

@@ -39,7 +39,8 @@ func (t *Trust) readCheckpoint(ctx context.Context, src tile.Source, path string
 	} else if err != nil {
 		return nil, err
 	}
-	return t.Signed(file)
+	bad := new(Invalid)
+	return unlessInvalid(t.parseCheckpoint("the log's /"+path, file, bad), bad)
 }
 
 func (v *View) open(ctx context.Context) (err error) {

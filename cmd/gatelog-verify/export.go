@@ -1,0 +1,71 @@
+package main
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// An export is a log in a folder or a zip file.
+type export struct {
+	files fs.FS
+	// disclosures is its folder of action files, or nil.
+	disclosures fs.FS
+	close       func()
+}
+
+func openExport(path string) (*export, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	e := &export{files: os.DirFS(path), close: func() {}}
+	if !info.IsDir() {
+		archive, err := zip.OpenReader(path)
+		if err != nil {
+			return nil, cli.Hint(fmt.Errorf("%s: %w", path, err), "a log is a folder, a zip file or a URL")
+		}
+		e = &export{files: unwrap(archive), close: func() { archive.Close() }}
+	}
+	if _, err := fs.Stat(e.files, tile.CheckpointPath); err != nil {
+		e.close()
+		return nil, cli.Hint(fmt.Errorf("%s is not a log: %w", path, err),
+			`"gatelog export log" writes one: the file "checkpoint" beside the folder "tile"`)
+	}
+	if _, err := fs.Stat(e.files, verify.DisclosuresDir); !errors.Is(err, fs.ErrNotExist) {
+		e.disclosures, _ = fs.Sub(e.files, verify.DisclosuresDir) // fails only for an invalid name
+	}
+	return e, nil
+}
+
+// unwrap returns the one folder that holds all of a zip file, if one does.
+func unwrap(archive fs.FS) fs.FS {
+	top, _ := fs.ReadDir(archive, ".")
+	// macOS adds a folder of its own to each zip file that it makes.
+	top = slices.DeleteFunc(top, func(e fs.DirEntry) bool { return e.Name() == "__MACOSX" })
+	if len(top) == 1 && top[0].IsDir() {
+		if sub, err := fs.Sub(archive, top[0].Name()); err == nil {
+			return sub
+		}
+	}
+	return archive
+}
+
+// openFolder is [os.DirFS] for a folder that must be there.
+func openFolder(path string) (fs.FS, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", path)
+	}
+	return os.DirFS(path), nil
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// withTrust gives cmd the --trust flag, and run the file that it names.
+func withTrust(cmd *cobra.Command, run func(trust *verify.Trust, args []string) error) *cobra.Command {
+	path := cmd.Flags().String("trust", "", "the `file` of keys to trust")
+	cli.Require(cmd, "trust")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := noEmptyFlag(cmd); err != nil {
+			return err
+		}
+		trust, err := verify.ReadTrust(*path)
+		if err != nil {
+			return fmt.Errorf("reading the trust file: %w", err)
+		}
+		return run(trust, args)
+	}
+	return cmd
+}
+
+// noEmptyFlag keeps a script's unset variable from turning a check off.
+func noEmptyFlag(cmd *cobra.Command) error {
+	for _, name := range []string{"trust", "action", "since", "disclosures", "report", "state", "owner", "agent", "tool"} {
+		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+// A period is a flag that takes a positive duration.
+type period time.Duration
+
+func (p *period) Set(s string) error {
+	d, err := time.ParseDuration(s)
+	if err != nil || d <= 0 {
+		return errors.New("want a length of time such as 90s, 10m or 24h")
+	}
+	*p = period(d)
+	return nil
+}
+
+func (p *period) String() string {
+	if *p == 0 {
+		return ""
+	}
+	return time.Duration(*p).String()
+}
+
+func (*period) Type() string { return "duration" }
+
+// An effect is a flag that takes a decision.
+type effect receipt.Effect
+
+func (e *effect) Set(s string) error {
+	switch receipt.Effect(s) {
+	case receipt.Allow, receipt.Deny, receipt.Hold:
+		*e = effect(s)
+		return nil
+	}
+	return errors.New("want allow, deny or hold")
+}
+
+func (e *effect) String() string { return string(*e) }
+func (*effect) Type() string     { return "allow|deny|hold" }
+
+func maxAgeFlag(cmd *cobra.Command, d *time.Duration) {
+	cmd.Flags().Var((*period)(d), "max-age", "fail unless the quorum of witnesses cosigned within this time")
+}
+
+// readEvidence reads a file that is under test, so that its size is the
+// verifier's business: past the limit, the error is a [*verify.Invalid].
+func readEvidence(path string, limit int64) ([]byte, error) {
+	data, err := text.ReadFile(path, limit)
+	if errors.As(err, new(*text.TooLargeError)) {
+		return nil, &verify.Invalid{Failures: []*verify.Failure{{Code: verify.Malformed, Message: err.Error()}}}
+	}
+	return data, err
+}
+
+// exists reports whether path names anything at all, even a broken link.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/log/tile"
+)
+
+const (
+	tokenEnv = "GATELOG_TOKEN_FILE"
+	maxToken = 4 << 10
+)
+
+// A remote opens logs that are served over HTTP.
+type remote struct{ tokenFlag string }
+
+func (r *remote) addFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.tokenFlag, "token-file", "", "the `file` with the auditor's token, for a URL (or "+tokenEnv+")")
+}
+
+func (r *remote) tokenFile() string { return cmp.Or(r.tokenFlag, os.Getenv(tokenEnv)) }
+
+func isURL(s string) bool { return strings.Contains(s, "://") }
+
+func (r *remote) open(address string) (tile.Source, error) {
+	// The address is not repeated: a mistaken one may hold a secret.
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(address, "?#") {
+		return nil, errors.New("a log's URL is http or https, a host and perhaps a path, with no user or query")
+	}
+	if r.tokenFile() == "" {
+		return tile.HTTP(address, nil, ""), nil
+	}
+	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
+		return nil, cli.Hint(fmt.Errorf("will not send the token to %s in plain text", u.Host),
+			"use https; for a log that needs no token, leave out --token-file and unset %s", tokenEnv)
+	}
+	token, err := readToken(r.tokenFile())
+	if err != nil {
+		return nil, fmt.Errorf("reading the token: %w", err)
+	}
+	return tile.HTTP(address, nil, token), nil
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && addr.IsLoopback()
+}
+
+func readToken(path string) (string, error) {
+	data, err := text.ReadFile(path, maxToken)
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimSpace(string(data))
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must hold one token and nothing else", path)
+	}
+	return token, nil
+}
+
+// explain adds a next step to an error from reading a log over HTTP.
+func (r *remote) explain(err error) error {
+	switch {
+	case !errors.As(err, new(*tile.StatusError)):
+		return err
+	case errors.Is(err, fs.ErrNotExist):
+		return cli.Hint(err, "give the URL under which the log serves /checkpoint and /tile/")
+	case !errors.Is(err, fs.ErrPermission):
+		return err
+	case r.tokenFile() == "":
+		return cli.Hint(err, "a gate's entries need the auditor's token: ask the operator for auditor.token, and pass it with --token-file")
+	}
+	return cli.Hint(err, "the gate refused the token in %s: its entries need the auditor's token, auditor.token", r.tokenFile())
+}
