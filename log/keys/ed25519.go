@@ -57,8 +57,7 @@ type Verifier struct {
 // ErrWeakKey reports a public key that no honest signer can have.
 var ErrWeakKey = errors.New("weak Ed25519 public key")
 
-// NewVerifier checks and expands a key. It costs about a quarter of a
-// verification, so keep the result.
+// NewVerifier checks a key, and expands it once for all its signatures.
 func NewVerifier(public Public) (*Verifier, error) {
 	var a curve.EdwardsPoint
 	if !decodePoint(&a, public) {

@@ -64,10 +64,15 @@ func TestParseErrors(t *testing.T) {
 }
 
 func TestNotesAgreeWithReference(t *testing.T) {
-	must(note.Open([]byte(exampleNote), note.VerifierList(must(ParseVKey(exampleVKey)))))
+	if _, err := note.Open([]byte(exampleNote), note.VerifierList(must(ParseVKey(exampleVKey)))); err != nil {
+		t.Errorf("their note, our verifier: %v", err)
+	}
 	k := FromSeed([32]byte{1})
 	signed := must(note.Sign(&note.Note{Text: "text\n"}, must(NoteSigner("a", k))))
-	must(note.Open(signed, note.VerifierList(must(note.NewVerifier(must(NewVKey("a", k.Public())).String())))))
+	theirs := must(note.NewVerifier(must(NewVKey("a", k.Public())).String()))
+	if _, err := note.Open(signed, note.VerifierList(theirs)); err != nil {
+		t.Errorf("our note, their verifier: %v", err)
+	}
 }
 
 func TestVerifyNote(t *testing.T) {
