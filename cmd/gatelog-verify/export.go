@@ -28,9 +28,9 @@ func openExport(path string) (*export, error) {
 	}
 	e := &export{files: os.DirFS(path), close: func() {}}
 	if !info.IsDir() {
-		archive, err := zip.OpenReader(path)
+		archive, err := openZip(path)
 		if err != nil {
-			return nil, cli.Hint(fmt.Errorf("%s: %w", path, err), "a log is a folder, a zip file or a URL")
+			return nil, err
 		}
 		e = &export{files: unwrap(archive), close: func() { archive.Close() }}
 	}
@@ -43,6 +43,23 @@ func openExport(path string) (*export, error) {
 		e.disclosures, _ = fs.Sub(e.files, verify.DisclosuresDir) // fails only for an invalid name
 	}
 	return e, nil
+}
+
+func openZip(path string) (*zip.ReadCloser, error) {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, cli.Hint(fmt.Errorf("%s: %w", path, err), "a log is a folder, a zip file or a URL")
+	}
+	// Of two files with one name, the audit could check one and the auditor unpack the other.
+	seen := make(map[string]bool, len(archive.File))
+	for _, f := range archive.File {
+		if seen[f.Name] {
+			archive.Close()
+			return nil, fmt.Errorf("%s has two files named %q", path, f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return archive, nil
 }
 
 // unwrap returns the one folder that holds all of a zip file, if one does.

@@ -102,8 +102,8 @@ func (m *Monitor) ask(ctx context.Context, w *quorum.Witness, origin string) (*v
 	if err != nil {
 		return nil, fmt.Errorf("its answer does not verify: %s", err.Error())
 	}
-	if cp.Origin != origin || !slices.Contains(cp.Witnesses(), w.Name) {
-		return nil, errors.New("its answer is not a checkpoint of this log that it cosigned")
+	if !slices.Contains(cp.Witnesses(), w.Name) {
+		return nil, errors.New("its answer lacks its own cosignature")
 	}
 	return cp, nil
 }

@@ -45,8 +45,8 @@ func grown(size uint64) *forge.History {
 	return h
 }
 
-// wantCodes requires err to be a verdict with exactly these failures.
-func wantCodes(t *testing.T, err error, want ...verify.Code) *verify.Failure {
+// wantCodes requires err to be a verdict with exactly these failures, and returns the first.
+func wantCodes(t *testing.T, err error, want ...verify.Code) verify.Failure {
 	t.Helper()
 	bad, ok := errors.AsType[*verify.Invalid](err)
 	if !ok {
@@ -55,7 +55,7 @@ func wantCodes(t *testing.T, err error, want ...verify.Code) *verify.Failure {
 	if !slices.EqualFunc(bad.Failures, want, func(f *verify.Failure, c verify.Code) bool { return f.Code == c }) {
 		t.Fatalf("got %v, want %v", err, want)
 	}
-	return bad.Failures[0]
+	return *bad.Failures[0]
 }
 
 func wantAt(t *testing.T, err error, code verify.Code, index uint64, rule ledger.Rule) {

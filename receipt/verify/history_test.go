@@ -206,7 +206,7 @@ func TestGenesisNamesTrustedKeys(t *testing.T) {
 func TestReceiptsOfAnotherTrustedLog(t *testing.T) {
 	h := grown(3)
 	ours := string(h.Trust())
-	h.Origin = "example.com/other"
+	h.Origin, h.LogKey = "example.com/other", h.Key("other")
 	trust := parseTrust(t, ours+"log "+h.VKey(h.LogKey)+"\n")
 	_, err := trust.Log(t.Context(), tile.FS(h.FS()), verify.LogOptions{})
 	wantAt(t, err, verify.HistoryInvalid, 0, ledger.RuleOrigin)

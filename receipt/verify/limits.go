@@ -31,7 +31,8 @@ func (e *Evidence) Unchecked() []string {
 		}
 	}
 	if e.Warrant() != nil {
-		limits = append(limits, "that the approvals were used only once: that takes an audit of the whole log")
+		limits = append(limits, "that the approvals were used only once: that takes an audit of the whole log",
+			"that the request needed no more approvals than these: that is the gate's claim, until an audit")
 	}
 	if e.Checkpoint.Time.IsZero() {
 		limits = append(limits, "the time: it is the gate's claim")

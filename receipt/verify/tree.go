@@ -109,7 +109,7 @@ func unreadable(t tile.Tile, err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return failure(LogCorrupt, "%s, which starts here, is missing", t.Path()).at(firstEntry(t)).hint(copyAgain)
 	case damaged(err):
-		return failure(LogCorrupt, "%v", err).at(firstEntry(t)).hint(copyAgain)
+		return failure(LogCorrupt, "the file that starts here is damaged: %v", err).at(firstEntry(t)).hint(copyAgain)
 	}
 	return err
 }
