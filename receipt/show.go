@@ -60,12 +60,9 @@ func (f *Field) show() ([]string, error) {
 		return []string{text.Escape(string(encoded))}, err
 	}
 	// Each line is quoted by itself, so that none can pose as another field.
-	// Ordinary indentation stays as it is, for the sake of code.
-	const maxIndent = 32
 	var lines []string
 	for line := range strings.Lines(s) {
-		indent := min(len(line)-len(strings.TrimLeft(line, " ")), maxIndent)
-		lines = append(lines, `"`+line[:indent]+text.Quote(line[indent:])[1:])
+		lines = append(lines, text.QuoteIndented(line))
 	}
 	return lines, nil
 }

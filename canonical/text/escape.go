@@ -46,6 +46,16 @@ var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 // Quote returns s escaped and in double quotes. No two strings give the same result.
 func Quote(s string) string { return `"` + Escape(quoter.Replace(s)) + `"` }
 
+// EscapeIndented is [Escape] for a line of code, whose ordinary indentation stays as it is.
+func EscapeIndented(line string) string {
+	const maxIndent = 32
+	indent := min(len(line)-len(strings.TrimLeft(line, " ")), maxIndent)
+	return line[:indent] + Escape(line[indent:])
+}
+
+// QuoteIndented is [Quote] for a line of code.
+func QuoteIndented(line string) string { return `"` + EscapeIndented(quoter.Replace(line)) + `"` }
+
 // run extends a count of consecutive matches, or ends it.
 func run(n int, match bool) int {
 	if match {

@@ -19,9 +19,7 @@ func serveCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&o.Address, "listen", "127.0.0.1:7380", "the `HOST:PORT` to listen on")
-	cmd.Flags().StringVar(&o.CertFile, "tls-cert", "", "serve TLS with the certificate in this PEM `file`")
-	cmd.Flags().StringVar(&o.KeyFile, "tls-key", "", "the PEM `file` of the certificate's key")
-	cmd.Flags().BoolVar(&o.BehindProxy, "behind-proxy", false, "serve plain HTTP beyond loopback, for a proxy that adds TLS")
+	o.AddTLSFlags(cmd)
 	return withDir(cmd, func(dir witness.Dir, _ []string) (err error) {
 		ctx, stop := cli.UntilSignal(cmd)
 		defer stop()

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/cedar-policy/cedar-go"
+
+	"github.com/gatelog/gatelog/receipt"
 )
 
 // An Effect is what a policy says about a call.
@@ -34,7 +36,7 @@ type Result struct {
 	Rules []string
 
 	// Needs are the approvals that a Hold waits for, sorted by role.
-	Needs []Need
+	Needs receipt.Needs
 
 	// Witnessed is whether any matching rule has @witnessed.
 	Witnessed bool

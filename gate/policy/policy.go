@@ -13,6 +13,8 @@ import (
 	"github.com/cedar-policy/cedar-go"
 
 	"github.com/gatelog/gatelog/canonical/text"
+
+	"github.com/gatelog/gatelog/receipt"
 )
 
 // MaxSize is the limit on a policy's text, in bytes.
@@ -47,12 +49,14 @@ func Parse(name string, data []byte) (*Policy, error) {
 	}
 
 	p := &Policy{byID: make(map[cedar.PolicyID]*rule), byTool: make(map[string]*group)}
-	var needs []Need
+	var needs receipt.Needs
 	for i, parsed := range list {
 		r, err := newRule(i, parsed)
 		if err == nil {
 			needs = addNeed(needs, r.need)
-			err = checkNeeds(needs)
+			if len(needs) > 0 && needs.Validate() != nil { // one call could match every rule
+				err = fmt.Errorf("with this rule the policy's roles need more approvals in all than the limit of %d", receipt.MaxApprovals)
+			}
 		}
 		if err == nil {
 			err = p.add(r)

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cedar-policy/cedar-go"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
+
+	"github.com/gatelog/gatelog/receipt"
 )
 
 // The entity types of a call's principal, action and resource.
@@ -18,21 +19,14 @@ const (
 	targetType cedar.EntityType = "Target"
 )
 
-const (
-	maxID     = 64
-	maxReason = 1024
-
-	lowercase = "abcdefghijklmnopqrstuvwxyz"
-	digits    = "0123456789"
-	idBytes   = lowercase + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "-_.:/"
-)
+const maxReason = 1024
 
 // A rule is one permit or forbid.
 type rule struct {
 	position  int
 	id        string
 	permit    bool
-	need      Need // zero without @approval
+	need      receipt.Need // zero without @approval
 	witnessed bool
 	reason    string
 	tools     []string // nil if the scope names no action
@@ -75,20 +69,22 @@ func newRule(position int, parsed *cedar.Policy) (*rule, error) {
 	return r, nil
 }
 
-func (r *rule) denies() bool { return !r.permit && r.need == Need{} }
+func (r *rule) denies() bool { return !r.permit && r.need.Count == 0 }
 
 func (r *rule) annotate(key, value string) (err error) {
 	switch key {
 	case "id":
-		if !madeOf(value, idBytes, maxID) {
-			return fmt.Errorf("@id must be 1 to %d letters, digits and -_.:/", maxID)
+		if err := receipt.CheckName("rule", value); err != nil {
+			return fmt.Errorf("@id: %w", err)
 		}
 		r.id = value
 	case "approval":
 		if r.permit {
 			return errors.New("@approval belongs on a forbid: on a permit it would hold nothing")
 		}
-		r.need, err = parseNeed(value)
+		if r.need, err = receipt.ParseNeed(value); err != nil {
+			return fmt.Errorf(`@approval must be "role" or "N of role": %w`, err)
+		}
 	case "witnessed":
 		if value != "" {
 			return errors.New("@witnessed takes no value")
@@ -104,11 +100,6 @@ func (r *rule) annotate(key, value string) (err error) {
 		return fmt.Errorf("unknown annotation @%s: use @id, @approval, @witnessed, @reason, or @doc for notes", key)
 	}
 	return err
-}
-
-// madeOf reports whether s is 1 to limit bytes from alphabet.
-func madeOf(s, alphabet string, limit int) bool {
-	return s != "" && len(s) <= limit && strings.Trim(s, alphabet) == ""
 }
 
 // scopeIDs returns the distinct ids that a scope names, or nil if any id will

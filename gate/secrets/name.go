@@ -1,10 +1,15 @@
 package secrets
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/gatelog/gatelog/receipt"
+)
 
 const (
-	maxName = 64
-
 	// Words are shorter than this or have no digits. Keys and tokens are neither.
 	minToken = 20
 
@@ -12,8 +17,8 @@ const (
 )
 
 // SafeName reports whether a name from an agent may be logged in clear: it is
-// at most 64 bytes of letters, digits and -_.:/@+, no rule finds a secret in it,
-// and it has no unbroken run of 20 letters and digits with a digit among them.
+// a [receipt.IsName], no rule finds a secret in it, and it has no UUID and no
+// unbroken run of 20 letters and digits with a digit among them.
 func (s *Scanner) SafeName(name string) bool {
 	s.mu.RLock()
 	known := s.safe[name]
@@ -21,7 +26,7 @@ func (s *Scanner) SafeName(name string) bool {
 	if known {
 		return true
 	}
-	if !plain(name) || s.Contains(name) {
+	if !receipt.IsName(name) || hasToken(name) || s.Contains(name) {
 		return false
 	}
 
@@ -34,26 +39,15 @@ func (s *Scanner) SafeName(name string) bool {
 	return true
 }
 
-// plain reports whether name is short, in the alphabet, and free of tokens.
-func plain(name string) bool {
-	if len(name) > maxName {
-		return false
-	}
-	run, digit := 0, false
-	for _, c := range []byte(name) {
-		switch {
-		case '0' <= c && c <= '9':
-			run, digit = run+1, true
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
-			run++
-		case strings.IndexByte("-_.:/@+", c) >= 0:
-			run, digit = 0, false
-		default:
-			return false
-		}
-		if digit && run >= minToken {
-			return false
+// hasToken reports whether name has a UUID in it, or a long unbroken run of
+// letters and digits.
+func hasToken(name string) bool {
+	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+		if len(word) >= minToken && strings.ContainsFunc(word, unicode.IsDigit) {
+			return true
 		}
 	}
-	return true
+	return uuid().MatchString(name)
 }
+
+var uuid = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4}`) })

@@ -72,7 +72,7 @@ func TestSafeName(t *testing.T) {
 		"claude-3-5-sonnet-20241022":       true,
 		"nvidia/Llama-3_1-Nemotron-Ultra-253B-v1":      true,
 		"us.anthropic.claude-3-7-sonnet-20250219-v1:0": true,
-		"@scope/planner@1.2.0+build":                   true,
+		"scope/planner@1.2.0+build":                   true,
 		"secretsmanager:GetSecretValue":                true,
 		"getRepositoryCollaboratorPermission":          true,
 		strings.Repeat("a", 64):                        true,

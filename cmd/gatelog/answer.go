@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/cmd/internal/terminal"
+	"github.com/gatelog/gatelog/gate/client"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+)
+
+func approveCommand() *cobra.Command {
+	a := newAnswering(receipt.Approve, &cobra.Command{
+		Use:   "approve [REQUEST] --key FILE [--action-hash HEX]",
+		Short: "Approve a held call or a proposed change",
+		Long: `Approve a held call or a proposed change.
+
+It verifies the request, recomputes the hash of the action, shows all of it and
+asks. Without REQUEST it goes through each one that waits for you. A script,
+which cannot be asked, must name the hash.`,
+	})
+	a.cmd.Flags().DurationVar(&a.validFor, "valid-for", a.validFor, "how long the approval lasts, if its request does not end first")
+	return a.cmd
+}
+
+func rejectCommand() *cobra.Command {
+	return newAnswering(receipt.Reject, &cobra.Command{
+		Use:   "reject [REQUEST] --key FILE [--action-hash HEX]",
+		Short: "Reject a request for good, also one that is approved but not yet used",
+	}).cmd
+}
+
+// An answering is one run of approve or reject.
+type answering struct {
+	cmd      *cobra.Command
+	out      *output
+	verdict  receipt.Verdict
+	hash     string
+	validFor time.Duration
+
+	tty      *terminal.Terminal
+	approver *client.Approver
+}
+
+func newAnswering(verdict receipt.Verdict, cmd *cobra.Command) *answering {
+	a := &answering{cmd: cmd, out: addJSON(cmd), verdict: verdict, validFor: client.DefaultValidity}
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Flags().StringVar(&a.hash, "action-hash", "", "do not ask, provided that the action has this hash, in `hex`")
+	connected(cmd, a.run).requireKey()
+	return a
+}
+
+func (a *answering) run(c *connection, args []string) (err error) {
+	a.tty, a.hash = terminal.Open(), strings.ToLower(a.hash)
+	if a.hash != "" && new(receipt.Hash).UnmarshalText([]byte(a.hash)) != nil {
+		return errors.New("--action-hash takes 64 hex digits")
+	}
+	// To reject a request by its number is safe without a look at it.
+	ask := a.hash == "" && (a.verdict == receipt.Approve || len(args) == 0)
+	if ask && a.tty == nil {
+		return cli.Hint(errors.New("there is no terminal on which to ask"),
+			`a script must name the action with --action-hash; "gatelog pending REQUEST" shows both`)
+	}
+	if a.approver, err = c.approver(a.tty); err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return a.answerPending(ask)
+	}
+	q, err := fetchRequest(a.cmd, &a.approver.Reader, args[0])
+	switch {
+	case err != nil:
+		return err
+	case a.hash != "" && a.hash != q.Hash.String():
+		return cli.Refused(fmt.Errorf("request %v is for another action than the one with that hash; nothing was signed", q.ID))
+	case q.State != ledger.Pending && q.State != ledger.Approved:
+		return cli.Refused(fmt.Errorf("request %v is already %s", q.ID, q.State))
+	}
+	answered, err := a.answer(q, ask)
+	if err == nil && !answered {
+		return cli.Refused(errors.New("nothing was signed"))
+	}
+	return err
+}
+
+// answerPending goes through the requests that wait for this approver.
+func (a *answering) answerPending(ask bool) error {
+	self, found := a.approver.Self, false
+	err := a.approver.Pending(a.cmd.Context(), func(q *client.Request) error {
+		done := a.verdict == receipt.Approve && slices.Contains(q.ApprovedBy, self.Person)
+		if done || !q.Needs.Wants(self.Roles) || !ask && (found || a.hash != q.Hash.String()) {
+			return nil
+		}
+		found = true
+		_, err := a.answer(q, ask)
+		return err
+	})
+	switch {
+	case err != nil || found:
+		return err
+	case !ask:
+		return cli.Refused(errors.New("no request that waits for you has that hash"))
+	}
+	a.cmd.PrintErrln(nothingPending)
+	return nil
+}
+
+func (a *answering) answer(q *client.Request, ask bool) (answered bool, err error) {
+	shown, err := showRequest(q)
+	if err != nil {
+		return false, err
+	}
+	a.cmd.PrintErrf("\n%s\n", shown)
+	if ask {
+		if yes, err := a.tty.Confirm(fmt.Sprintf("As %s, %s %s?", a.approver.Self.Person, a.verdict, q.Title())); !yes {
+			return false, err
+		}
+	}
+	return true, sendAnswer(a.out, a.approver, q, a.verdict, a.validFor)
+}
+
+// sendAnswer signs a verdict, and prints where that leaves the request.
+func sendAnswer(out *output, approver *client.Approver, q *client.Request, verdict receipt.Verdict, validFor time.Duration) error {
+	answer, err := approver.Answer(out.cmd.Context(), q, verdict, validFor)
+	if err != nil {
+		return err
+	}
+	result := "is " + text.Escape(string(answer.State))
+	switch answer.State {
+	case ledger.Pending:
+		result = fmt.Sprintf(`has your approval, and still needs others to make up %v: they run "gatelog approve %v"`, q.Needs, q.ID)
+	case ledger.Consumed:
+		result = "has taken effect: " + q.Title()
+	}
+	return out.print(object{"request": q.ID, "verdict": verdict, "state": answer.State, "index": answer.Index},
+		"Request %v %s (receipt %d).", q.ID, result, answer.Index)
+}

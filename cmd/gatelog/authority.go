@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/cmd/internal/terminal"
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/gate/client"
+	"github.com/gatelog/gatelog/log/keys/durable"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+func enrolCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "enrol (NAME=FILE.pub --role ROLE | --agent NAME --out FILE) --key FILE",
+		Short: "Enrol a person's key, or an agent",
+		Long: `Enrol a person's key, or an agent. This proposes the change and approves it
+with --key, which must be an admin's. It takes effect once enough admins have.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	roles := cmd.Flags().StringSlice("role", nil, "a `role` that the key can approve for; may be repeated")
+	agent := cmd.Flags().String("agent", "", "the `name` of a new agent")
+	owner := cmd.Flags().String("owner", "", "the `person` who owns the agent (default: you)")
+	tokenFile := cmd.Flags().String("out", "", "the `file` for the agent's token")
+	cmd.MarkFlagsOneRequired("role", "agent")
+	cmd.MarkFlagsRequiredTogether("agent", "out")
+	cmd.MarkFlagsMutuallyExclusive("role", "agent")
+	cmd.MarkFlagsMutuallyExclusive("role", "owner")
+	out := addJSON(cmd)
+	connected(cmd, func(c *connection, args []string) error {
+		if (*agent == "") != (len(args) == 1) {
+			return errors.New("enrol either a person, as NAME=FILE.pub with --role, or an --agent")
+		}
+		if *agent != "" {
+			return propose(c, out, api.Propose{Agent: &receipt.Agent{Name: *agent, Owner: *owner}}, *tokenFile)
+		}
+		slices.Sort(*roles)
+		approver, err := readApprover(args[0], slices.Compact(*roles))
+		if err != nil {
+			return err
+		}
+		return propose(c, out, api.Propose{Approver: &approver}, "")
+	}).requireKey()
+	return cmd
+}
+
+func policyCommand() *cobra.Command {
+	set := &cobra.Command{Use: "set FILE --key FILE", Short: "Propose a policy, and approve it as an admin", Args: cobra.ExactArgs(1)}
+	out := addJSON(set)
+	connected(set, func(c *connection, args []string) error {
+		policy, err := readPolicy(args[0])
+		if err != nil {
+			return err
+		}
+		return propose(c, out, api.Propose{Policy: new(string(policy))}, "")
+	}).requireKey()
+
+	show := &cobra.Command{Use: "show", Short: "Print the policy in force", Args: cobra.NoArgs}
+	connected(show, func(c *connection, _ []string) error {
+		reader, err := c.reader()
+		if err != nil {
+			return err
+		}
+		policies, err := reader.Policies(show.Context())
+		if err != nil {
+			return err
+		}
+		policy, err := reader.Policy(show.Context(), policies.Current)
+		if err == nil {
+			_, err = show.OutOrStdout().Write(policy)
+		}
+		return err
+	}).addKey().addToken()
+	return cli.Group("policy", "Show or change the gate's policy", set, show)
+}
+
+// propose proposes a change, saves a new agent's token, and gives the proposer's approval.
+func propose(c *connection, out *output, change api.Propose, tokenFile string) error {
+	if _, err := os.Lstat(tokenFile); err == nil {
+		return cli.Hint(fmt.Errorf("%s already exists", tokenFile), "a token is never overwritten: choose another name")
+	}
+	admin, err := c.approver(terminal.Open())
+	if err != nil {
+		return err
+	}
+	if change.Agent != nil {
+		change.Agent.Owner = cmp.Or(change.Agent.Owner, admin.Self.Person)
+	}
+	q, token, err := admin.Propose(c.cmd.Context(), change)
+	if err != nil {
+		return err
+	}
+	if change.Agent != nil {
+		// First, so that no agent is enrolled whose token is lost.
+		if err := durable.Create(tokenFile, []byte(token+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	return sendAnswer(out, admin, q, receipt.Approve, client.DefaultValidity)
+}

@@ -1,0 +1,18 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/cmd/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo [--out DIR]",
+		Short: "Gate a scripted agent's calls, then verify the receipts and audit the log",
+		Args:  cobra.NoArgs,
+	}
+	out := cmd.Flags().String("out", "gatelog-demo", "the `folder` for the evidence; an earlier demo's is replaced")
+	cmd.RunE = func(*cobra.Command, []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout(), *out) }
+	return cmd
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/gate/client"
+	"github.com/gatelog/gatelog/log/tile"
+)
+
+func exportCommand() *cobra.Command {
+	return cli.Group("export", "Save evidence that gatelog-verify checks offline", exportReceiptCommand(), exportLogCommand())
+}
+
+func addUnwitnessed(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("unwitnessed", false, "export what the witnesses' quorum has not cosigned")
+}
+
+func unwitnessed(err error) error {
+	return cli.Refused(cli.Hint(err,
+		`try again when the witnesses answer, or use "gatelog witness request" for an offline one; --unwitnessed exports without them`))
+}
+
+func exportReceiptCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "receipt N --out DIR",
+		Short: "Save one receipt as N.tlog-proof, and its action as N.action.json",
+		Args:  cobra.ExactArgs(1),
+	}
+	dir, anyway, out := cmd.Flags().String("out", "", "the `folder` to write into"), addUnwitnessed(cmd), addJSON(cmd)
+	cli.Require(cmd, "out")
+	connected(cmd, func(c *connection, args []string) error {
+		index, err := tile.ParseSize(args[0])
+		if err != nil {
+			return errors.New("a receipt is named by its index, such as 41")
+		}
+		reader, err := c.reader()
+		if err != nil {
+			return err
+		}
+		evidence, err := reader.Evidence(cmd.Context(), index)
+		if err != nil {
+			return err
+		}
+		if evidence.Unwitnessed != "" && !*anyway {
+			return unwitnessed(fmt.Errorf("receipt %d is not witnessed: %s", index, evidence.Unwitnessed))
+		}
+		if err := evidence.Export(client.Folder(*dir)); err != nil {
+			return err
+		}
+		files := object{"proof": filepath.Join(*dir, api.ProofFile(index))}
+		if evidence.Disclosure != nil {
+			files["action"] = filepath.Join(*dir, api.ActionFile(index))
+		}
+		return out.print(files, "%s: %s", files["proof"], evidence.Receipt.Summary())
+	}).addKey().addToken()
+	return cmd
+}
+
+func exportLogCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "log --out DIR|FILE.zip [--disclosures]",
+		Short: "Save the whole log in the tlog-tiles layout, with its policies",
+		Args:  cobra.NoArgs,
+	}
+	path := cmd.Flags().String("out", "", "the `folder`, or a name that ends in .zip")
+	disclosures := cmd.Flags().Bool("disclosures", false, "include each call's target and arguments")
+	anyway, out := addUnwitnessed(cmd), addJSON(cmd)
+	cli.Require(cmd, "out")
+	connected(cmd, func(c *connection, _ []string) error {
+		reader, err := c.reader()
+		if err != nil {
+			return err
+		}
+		head, err := reader.Checkpoint(cmd.Context(), false)
+		if err != nil {
+			return err
+		}
+		checkpoint := head
+		if !*anyway {
+			if checkpoint, err = reader.Checkpoint(cmd.Context(), true); errors.Is(err, client.ErrUnwitnessed) {
+				return unwitnessed(err)
+			} else if err != nil {
+				return err
+			}
+		}
+		if err := reader.SaveLog(cmd.Context(), checkpoint, *disclosures, *path); err != nil {
+			return err
+		}
+		left := head.Size - min(head.Size, checkpoint.Size)
+		if left > 0 {
+			cmd.PrintErrf("The newest %d receipts are left out: the quorum has not cosigned them. --unwitnessed includes them.\n", left)
+		}
+		return out.print(object{"path": *path, "size": checkpoint.Size, "left_out": left}, "%s: %d receipts", *path, checkpoint.Size)
+	}).addToken()
+	return cmd
+}

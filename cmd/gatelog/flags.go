@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/gate/datadir"
+)
+
+// A dirFlag is --dir.
+type dirFlag struct{ given string }
+
+func addDir(cmd *cobra.Command) *dirFlag {
+	f := new(dirFlag)
+	cmd.Flags().StringVar(&f.given, "dir", "", "the gate's `folder` (default $GATELOG_DIR, or gatelog in your configuration folder)")
+	return f
+}
+
+func (f *dirFlag) dir() (datadir.Dir, error) {
+	if f.given != "" {
+		return datadir.Dir(f.given), nil
+	}
+	dir, err := datadir.Default()
+	if err != nil {
+		return "", cli.Hint(err, "name the gate's folder with --dir")
+	}
+	return dir, nil
+}
+
+// String returns the flag as a command in a hint must repeat it.
+func (f *dirFlag) String() string {
+	if f.given == "" {
+		return ""
+	}
+	return " --dir " + shellWord(f.given)
+}
+
+// shellWord quotes s, if a shell would need that.
+func shellWord(s string) string {
+	if strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@+") == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// An output prints a command's result, as JSON if --json was given.
+type output struct {
+	cmd  *cobra.Command
+	json bool
+}
+
+func addJSON(cmd *cobra.Command) *output {
+	o := &output{cmd: cmd}
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the result as JSON")
+	return o
+}
+
+type object = map[string]any
+
+func (o *output) print(v any, format string, args ...any) error {
+	if o.json {
+		return cli.PrintJSON(o.cmd.OutOrStdout(), v)
+	}
+	_, err := fmt.Fprintf(o.cmd.OutOrStdout(), format+"\n", args...)
+	return err
+}

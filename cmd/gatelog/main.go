@@ -1,0 +1,15 @@
+// Command gatelog runs a gate, and is how operators and approvers talk to one.
+package main
+
+import (
+	"os"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(cli.Group("gatelog", "Gate an AI agent's tool calls, and keep receipts that anyone can verify",
+		demoCommand(), keygenCommand(), initCommand(), serveCommand(),
+		enrolCommand(), policyCommand(), pendingCommand(), approveCommand(), rejectCommand(),
+		exportCommand(), witnessCommand())))
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/cmd/internal/listen"
+	"github.com/gatelog/gatelog/cmd/internal/terminal"
+	"github.com/gatelog/gatelog/gate/datadir"
+	"github.com/gatelog/gatelog/log/store/pebble"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve [--dir D] [--listen HOST:PORT]",
+		Short: "Run a gate until stopped",
+		Long:  "Run a gate until stopped. Flags override the folder's gatelog.toml.",
+		Args:  cobra.NoArgs,
+	}
+	var flags listen.Options
+	folder := addDir(cmd)
+	cmd.Flags().StringVar(&flags.Address, "listen", "", "the `HOST:PORT` to listen on (default "+datadir.DefaultListen+")")
+	flags.AddTLSFlags(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		dir, err := folder.dir()
+		if err != nil {
+			return err
+		}
+		if dir.Remnant() == "" {
+			if terminal.Open() == nil {
+				return cli.Hint(fmt.Errorf("no gate is set up in %s", dir), `set one up with "gatelog init%v"`, folder)
+			}
+			if err := newSetup().run(cmd, dir, folder); err != nil {
+				return err
+			}
+		}
+		switch err := serve(cmd, dir, flags); {
+		case errors.Is(err, datadir.ErrLogGone):
+			return cli.Hint(err, `put the folder's db back, or start over in another folder with "gatelog init"`)
+		case errors.Is(err, pebble.ErrLocked):
+			return cli.Hint(err, "this gate is already running")
+		default:
+			return err
+		}
+	}
+	return cmd
+}
+
+func serve(cmd *cobra.Command, dir datadir.Dir, flags listen.Options) (err error) {
+	ctx, stop := cli.UntilSignal(cmd)
+	defer stop()
+	cfg, err := dir.Config()
+	if err != nil {
+		return err
+	}
+	g, err := dir.Open(ctx, cfg, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Close()) }()
+	listener, err := listen.Open(listen.Options{
+		Address:     cmp.Or(flags.Address, cfg.Listen),
+		CertFile:    cmp.Or(flags.CertFile, cfg.TLSCert),
+		KeyFile:     cmp.Or(flags.KeyFile, cfg.TLSKey),
+		BehindProxy: flags.BehindProxy || cfg.BehindProxy,
+	})
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := dir.SetURL(listener.URL()); err != nil {
+		return err
+	}
+	go func() {
+		<-g.Done() // a fault of the disk stops the gate, and Close says which
+		stop()
+	}()
+	cmd.PrintErrf("Gate %s is listening on %s\n", cfg.Origin, listener.URL())
+	return listener.Serve(ctx, g.Handler)
+}

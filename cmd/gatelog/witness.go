@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/witness/quorum"
+)
+
+func witnessCommand() *cobra.Command {
+	add := editWitnesses(&cobra.Command{
+		Use:   "add NAME VKEY [URL]",
+		Short: "Add a witness to the gate's trust file; without a URL it is an offline one",
+		Args:  cobra.RangeArgs(2, 3),
+	}, func(trust []byte, args []string, threshold string) ([]byte, error) {
+		return quorum.AddWitness(trust, args[0], args[1], strings.Join(args[2:], ""), threshold)
+	})
+	remove := editWitnesses(&cobra.Command{
+		Use:   "remove NAME",
+		Short: "Remove a witness from the gate's trust file",
+		Args:  cobra.ExactArgs(1),
+	}, func(trust []byte, args []string, threshold string) ([]byte, error) {
+		return quorum.RemoveWitness(trust, args[0], threshold)
+	})
+	return cli.Group("witness", "Manage the witnesses that cosign the gate's log", add, remove, witnessRequestCommand(), witnessImportCommand())
+}
+
+func editWitnesses(cmd *cobra.Command, edit func(trust []byte, args []string, threshold string) ([]byte, error)) *cobra.Command {
+	threshold := cmd.Flags().String("threshold", "", "how many witnesses make a quorum: all, any or a `number` (default: as it is, at first all)")
+	folder, out := addDir(cmd), addJSON(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		dir, err := folder.dir()
+		if err != nil {
+			return err
+		}
+		trust, err := dir.EditTrust(func(file []byte) ([]byte, error) { return edit(file, args, *threshold) })
+		if err != nil {
+			return err
+		}
+		if cmd.Name() == "add" {
+			for _, log := range trust.Policy.Logs {
+				cmd.PrintErrf("The witness must know this log:  gatelog-witness add-log --dir W %s\n", shellWord(log.Key.String()))
+			}
+		}
+		described := trust.Policy.Describe()
+		return out.print(object{"quorum": described}, "The quorum is now: %s. Give auditors the new trust file.", text.Escape(described))
+	}
+	return cmd
+}
+
+func witnessRequestCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "request NAME [--out FILE]",
+		Short: `Write the request that an offline witness gives to "gatelog-witness cosign"`,
+		Args:  cobra.ExactArgs(1),
+	}
+	path := cmd.Flags().String("out", "", "write to this `file`, not to standard output")
+	oldSize := cmd.Flags().Uint64("old-size", 0, "the `size` that the witness last cosigned (default: that of its last import)")
+	connected(cmd, func(c *connection, args []string) error {
+		reader, err := c.reader()
+		if err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("old-size") {
+			oldSize = nil
+		}
+		request, err := reader.WitnessRequest(cmd.Context(), args[0], oldSize)
+		if err != nil {
+			return err
+		}
+		if *path != "" {
+			return os.WriteFile(*path, request, 0o644)
+		}
+		_, err = cmd.OutOrStdout().Write(request)
+		return err
+	}).addToken()
+	return cmd
+}
+
+func witnessImportCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "import FILE", Short: "Take in a checkpoint that an offline witness has cosigned", Args: cobra.ExactArgs(1)}
+	out := addJSON(cmd)
+	connected(cmd, func(c *connection, args []string) error {
+		checkpoint, err := text.ReadFile(args[0], tile.MaxCheckpoint)
+		if err != nil {
+			return err
+		}
+		gate, err := c.client()
+		if err != nil {
+			return err
+		}
+		imported, err := gate.ImportCosignatures(cmd.Context(), checkpoint)
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		met := "The quorum is met."
+		if !imported.QuorumMet {
+			met = "The quorum is not met yet."
+		}
+		return out.print(imported, "The first %d receipts are cosigned by %s. %s", imported.Size, text.Escape(strings.Join(imported.Witnesses, ", ")), met)
+	})
+	return cmd
+}

@@ -1,0 +1,96 @@
+// Package demo does gatelog's main job from end to end: it starts a real gate
+// and witness, plays an agent and an approver over HTTP, and then an auditor.
+// It fails if anything turns out otherwise than it says.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gatelog/gatelog/gate/datadir"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+const origin = "example.com/gatelog-demo"
+
+// What the demo leaves in its folder.
+const (
+	trustFile   = datadir.TrustFile
+	receiptsDir = "receipts"
+	logDir      = "log"
+)
+
+type demo struct {
+	*stage
+	w   io.Writer
+	out string
+}
+
+// Run tells the story on w, and leaves its evidence in the folder out.
+func Run(ctx context.Context, w io.Writer, out string) (err error) {
+	if err := clearEarlier(out); err != nil {
+		return err
+	}
+	d := &demo{stage: new(stage), w: w, out: out}
+	defer func() { err = errors.Join(err, d.close()) }()
+	if err := d.start(ctx); err != nil {
+		return err
+	}
+	d.say("A gate is running at %s, and a witness at %s.", d.gateURL, d.witnessURL)
+	d.say("The agent and the approver are SCRIPTED: no model runs, and no tool.")
+
+	approved, err := d.play(ctx)
+	if err != nil {
+		return err
+	}
+	trust, size, err := d.export(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(d.verifyReceipts(trust, size, approved), d.verifyEdited(trust, approved), d.audit(ctx, trust), d.rewrite(ctx)); err != nil {
+		return err
+	}
+	d.heading("Check the evidence yourself")
+	d.say("  gatelog-verify receipt --trust %s %s", d.path(trustFile), d.proofPath(approved))
+	d.say("  gatelog-verify log --trust %s %s", d.path(trustFile), d.path(logDir))
+	return nil
+}
+
+// clearEarlier removes the evidence of an earlier demo, and refuses to touch anyone else's.
+func clearEarlier(out string) error {
+	trust, err := verify.ReadTrust(filepath.Join(out, trustFile))
+	ours := err == nil && slices.Equal(trust.Origins(), []string{origin})
+	for _, name := range []string{logDir, receiptsDir, trustFile} {
+		path := filepath.Join(out, name)
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if !ours {
+			return fmt.Errorf("%s is not from an earlier demo, so it stays: choose another --out", path)
+		}
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *demo) path(name ...string) string { return filepath.Join(d.out, filepath.Join(name...)) }
+
+func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.w, format+"\n", args...) }
+
+func (d *demo) heading(title string) { d.say("\n== %s\n", title) }
+
+// quote prints a verifier's words, indented.
+func (d *demo) quote(verdict string) {
+	for line := range strings.Lines(verdict) {
+		d.say("  %s", strings.TrimSuffix(line, "\n"))
+	}
+}

@@ -1,0 +1,191 @@
+// Package api has the messages of a gate's HTTP API, which docs/api.md describes.
+package api
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+)
+
+// MaxRequest bounds the body of a request, in bytes.
+const MaxRequest = 8 << 20
+
+// MaxWait bounds one long poll.
+const MaxWait = time.Minute
+
+// ProofFile returns the name under which the proof of a receipt is saved.
+func ProofFile(index uint64) string { return ID(index).String() + ".tlog-proof" }
+
+// ActionFile returns the name under which the disclosure of a decision is saved.
+func ActionFile(index uint64) string { return ID(index).String() + ".action.json" }
+
+// An ID names a run or a request by the index of the receipt that opened it.
+// In JSON it is a string.
+type ID uint64
+
+func (id ID) String() string { return strconv.FormatUint(uint64(id), 10) }
+
+// MarshalText gives the ID in decimal.
+func (id ID) MarshalText() ([]byte, error) { return strconv.AppendUint(nil, uint64(id), 10), nil }
+
+// UnmarshalText reads an ID in decimal.
+func (id *ID) UnmarshalText(data []byte) error {
+	index, err := tile.ParseSize(string(data))
+	if err != nil {
+		return errors.New("a run or a request is named by a number, such as 41")
+	}
+	*id = ID(index)
+	return nil
+}
+
+// StartRun is the body of POST /v1/runs.
+type StartRun struct {
+	Planner string `json:"planner"`
+	Model   string `json:"model"`
+	// Session, if set, gets the same run each time, with a fresh token.
+	Session string `json:"session,omitzero"`
+}
+
+// Run answers a StartRun.
+type Run struct {
+	Run   ID     `json:"run"`
+	Token string `json:"token"`
+	// Expires ends the token.
+	Expires receipt.Time `json:"expires"`
+	// Salts open the planner and the model, if this call logged them concealed.
+	Salts map[string]receipt.Salt `json:"salts,omitempty"`
+	Proof string                  `json:"proof"`
+}
+
+// Call is the body of POST /v1/authorize.
+type Call struct {
+	Tool string `json:"tool"`
+	// Target is required, though it may be empty.
+	Target   *string        `json:"target"`
+	Args     receipt.Values `json:"args,omitempty"`
+	Bindings receipt.Values `json:"bindings,omitempty"`
+	// Request, if set, is the hold whose approval the call means to use.
+	Request string `json:"request,omitzero"`
+}
+
+// Action returns the call's action, without salts.
+func (c *Call) Action() (*receipt.Action, error) {
+	if c.Target == nil {
+		return nil, errors.New(`"target" is missing; it may be an empty string`)
+	}
+	return receipt.NewAction(c.Tool, *c.Target, c.Args, c.Bindings)
+}
+
+// Answer answers a Call.
+type Answer struct {
+	Decision   receipt.Effect `json:"decision"`
+	Reason     receipt.Reason `json:"reason"`
+	Message    string         `json:"message"`
+	Index      uint64         `json:"index"`
+	ActionHash receipt.Hash   `json:"action_hash"`
+	// Request is the request that a hold opened, or else that the call named.
+	Request ID            `json:"request,omitzero"`
+	Salts   receipt.Salts `json:"salts"`
+	// Repeat marks the receipt of an earlier call with the same idempotency
+	// key. If that was an allow which can no longer be used, Decision is deny.
+	Repeat bool   `json:"repeat,omitzero"`
+	Proof  string `json:"proof"`
+}
+
+// Outcome is the body of POST /v1/outcomes.
+type Outcome struct {
+	// Index is that of the allow.
+	Index  uint64         `json:"index"`
+	Status receipt.Status `json:"status"`
+}
+
+// Logged answers a request that added a receipt.
+type Logged struct {
+	Index uint64 `json:"index"`
+	Proof string `json:"proof"`
+}
+
+// Request answers GET /v1/requests/{id}.
+type Request struct {
+	Request ID           `json:"request"`
+	State   ledger.State `json:"state"`
+	// ApprovedBy has the people whose approvals are live.
+	ApprovedBy []string `json:"approved_by"`
+	// Proof is that of the hold or the proposal.
+	Proof string `json:"proof"`
+}
+
+// Pending answers GET /v1/requests.
+type Pending struct {
+	Requests []ID `json:"requests"`
+}
+
+// Answered answers POST /v1/approvals, whose body is a [receipt.Approval].
+type Answered struct {
+	Logged
+	// State is that of the request afterwards. A change that took effect is consumed.
+	State ledger.State `json:"state"`
+}
+
+// Propose is the body of POST /v1/proposals. Exactly one field is set.
+type Propose struct {
+	Approver *receipt.Approver `json:"approver,omitzero"`
+	Agent    *receipt.Agent    `json:"agent,omitzero"`
+	// Policy is the text of a policy.
+	Policy *string `json:"policy,omitzero"`
+}
+
+// Change returns the change as the log names it.
+func (p *Propose) Change() receipt.Change {
+	change := receipt.Change{Approver: p.Approver, Agent: p.Agent}
+	if p.Policy != nil {
+		change.Policy = new(receipt.PolicyDigest([]byte(*p.Policy)))
+	}
+	return change
+}
+
+// Proposed answers a Propose. Its index names the request that the admins must approve.
+type Proposed struct {
+	Logged
+	// Token is a new agent's. It works once the change has taken effect.
+	Token string `json:"token,omitzero"`
+}
+
+// Evidence answers GET /v1/receipts/{index}.
+type Evidence struct {
+	Proof string `json:"proof"`
+	// Unwitnessed, if set, says why the proof falls short of the gate's quorum.
+	Unwitnessed string `json:"unwitnessed,omitzero"`
+}
+
+// Policies answers GET /v1/policies.
+type Policies struct {
+	Current receipt.Hash `json:"current"`
+	// All has the digest of each policy that was ever in force or proposed.
+	All []receipt.Hash `json:"all"`
+}
+
+// Imported answers POST /v1/cosignatures, whose body is a cosigned checkpoint.
+type Imported struct {
+	Size      uint64   `json:"size"`
+	Witnesses []string `json:"witnesses"`
+	QuorumMet bool     `json:"quorum_met"`
+}
+
+// A Problem is an error in the form of RFC 9457.
+type Problem struct {
+	Status int    `json:"status"`
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+	// Next is a next step for people.
+	Next string `json:"hint,omitzero"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// Hint returns the next step, if there is one.
+func (p *Problem) Hint() string { return p.Next }

@@ -1,0 +1,107 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// An Approver is a person at a gate. Their key is their only credential.
+type Approver struct {
+	Reader
+	// Self is how the key is enrolled.
+	Self receipt.Approver
+
+	key    keys.Signer
+	origin string
+
+	mu      sync.Mutex
+	pass    string
+	renewAt time.Time
+}
+
+// SignIn returns the approver who holds key.
+func (c *Client) SignIn(ctx context.Context, key keys.Signer) (*Approver, error) {
+	origins := c.trust.Origins()
+	if len(origins) != 1 {
+		return nil, fmt.Errorf(`an approver's trust file needs "gate" lines for exactly one log, not %d`, len(origins))
+	}
+	a := &Approver{key: key, origin: origins[0]}
+	a.Reader = Reader{c, a.currentPass}
+	if err := a.call(ctx, "/v1/approver", nil, &a.Self); err != nil {
+		return nil, err
+	}
+	if a.Self.Key != key.Public() || a.Self.Validate() != nil {
+		return nil, fmt.Errorf("%w: it describes another key", ErrBadAnswer)
+	}
+	return a, nil
+}
+
+// currentPass signs seldom, since an ssh-agent may ask its owner each time.
+func (a *Approver) currentPass() (_ string, err error) {
+	const lifetime = api.MaxPassLifetime / 2 // leaves room for clocks that differ
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if now := time.Now().Round(0); now.After(a.renewAt) {
+		if a.pass, err = api.NewPass(a.origin, a.key, receipt.TimeOf(now.Add(lifetime))); err != nil {
+			return "", err
+		}
+		a.renewAt = now.Add(lifetime / 2)
+	}
+	return a.pass, nil
+}
+
+// DefaultValidity is how long an approval lasts, unless its request ends first.
+const DefaultValidity = time.Hour
+
+// Answer signs a verdict on a request, valid for at most the given time. Show
+// the person all of the request first: this is their word for exactly that.
+func (a *Approver) Answer(ctx context.Context, q *Request, verdict receipt.Verdict, validFor time.Duration) (*api.Answered, error) {
+	approval := receipt.Approval{
+		Request: q.Receipt.Index, Leaf: q.Receipt.Leaf, Action: q.Hash, Verdict: verdict, Person: a.Self.Person,
+		Expires: min(q.Expires, receipt.TimeOf(time.Now().Add(validFor))),
+	}
+	if q.Action != nil {
+		if withheld := q.Action.Withheld(); len(withheld) > 0 && verdict == receipt.Approve {
+			return nil, fmt.Errorf("nobody can approve what they cannot see: the gate withholds %s", strings.Join(withheld, ", "))
+		}
+		approval.Run = q.Receipt.Actor.Run
+	}
+	if err := approval.Sign(q.Receipt.Origin, a.key); err != nil {
+		return nil, err
+	}
+	answered := new(api.Answered)
+	if err := a.call(ctx, "/v1/approvals", &approval, answered); err != nil {
+		return nil, err
+	}
+	if _, err := a.client.check(answered.Proof, answered.Index, func(l *verify.Logged) bool {
+		return l.Approval != nil && *l.Approval == approval
+	}); err != nil {
+		return nil, err
+	}
+	return answered, nil
+}
+
+// Propose asks for a change of authority, and returns the request that the
+// admins must approve. For a new agent it also returns its token.
+func (a *Approver) Propose(ctx context.Context, change api.Propose) (_ *Request, agentToken string, err error) {
+	var proposed api.Proposed
+	if err := a.call(ctx, "/v1/proposals", &change, &proposed); err != nil {
+		return nil, "", err
+	}
+	q, err := a.Request(ctx, api.ID(proposed.Index))
+	if err != nil {
+		return nil, "", err
+	}
+	if q.Hash != change.Change().Hash() {
+		return nil, "", fmt.Errorf("%w: it logged another change than the one proposed", ErrBadAnswer)
+	}
+	return q, proposed.Token, nil
+}

@@ -1,0 +1,181 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// A Reader reads what one credential may see. An auditor's token sees everything.
+type Reader struct {
+	client *Client
+	token  func() (string, error)
+}
+
+// Reader returns a reader that uses token.
+func (c *Client) Reader(token string) *Reader {
+	return &Reader{c, func() (string, error) { return token, nil }}
+}
+
+func (r *Reader) call(ctx context.Context, path string, in, out any) error {
+	token, err := r.token()
+	if err != nil {
+		return err
+	}
+	return r.client.call(ctx, request{path: path, token: token}, in, out)
+}
+
+func (r *Reader) read(ctx context.Context, path string) ([]byte, error) {
+	token, err := r.token()
+	if err != nil {
+		return nil, err
+	}
+	return r.client.read(ctx, request{path: path, token: token})
+}
+
+// A Request is a hold or a proposal whose receipt has been verified, and whose
+// hash has been recomputed from its action or its change.
+type Request struct {
+	ID api.ID
+	// State and ApprovedBy are the gate's word.
+	State      ledger.State
+	ApprovedBy []string
+
+	Receipt *verify.Logged
+	Hash    receipt.Hash
+	Needs   receipt.Needs
+	Expires receipt.Time
+	// Action is set for a hold, and Policy for a proposal to set one.
+	Action *receipt.Action
+	Policy []byte
+}
+
+// Request fetches one request, whole.
+func (r *Reader) Request(ctx context.Context, id api.ID) (*Request, error) {
+	var status api.Request
+	if err := r.call(ctx, "/v1/requests/"+id.String(), nil, &status); err != nil {
+		return nil, err
+	}
+	logged, err := r.client.check(status.Proof, uint64(id), func(l *verify.Logged) bool {
+		return l.Proposal != nil || l.Decision != nil && l.Decision.Effect == receipt.Hold
+	})
+	if err != nil {
+		return nil, err
+	}
+	q := &Request{ID: id, State: status.State, ApprovedBy: status.ApprovedBy, Receipt: logged}
+	if p := logged.Proposal; p != nil {
+		q.Hash, q.Needs, q.Expires = p.Change.Hash(), p.Needs, p.Expires
+		if p.Change.Policy != nil {
+			q.Policy, err = r.Policy(ctx, *p.Change.Policy)
+		}
+	} else {
+		q.Hash, q.Needs, q.Expires = logged.Decision.Action, logged.Decision.Needs, logged.Decision.Expires
+		q.Action, _, err = r.action(ctx, logged)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+// Pending fetches the requests that wait for people, oldest first, and hands each to fn.
+func (r *Reader) Pending(ctx context.Context, fn func(*Request) error) error {
+	var pending api.Pending
+	if err := r.call(ctx, "/v1/requests", nil, &pending); err != nil {
+		return err
+	}
+	for _, id := range pending.Requests {
+		q, err := r.Request(ctx, id)
+		if hasStatus(err, http.StatusNotFound) || err == nil && q.State != ledger.Pending {
+			continue // it ended since it was listed
+		}
+		if err == nil {
+			err = fn(q)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// action fetches the action of a decision, and recomputes its hash.
+func (r *Reader) action(ctx context.Context, l *verify.Logged) (_ *receipt.Action, disclosure []byte, err error) {
+	if disclosure, err = r.read(ctx, fmt.Sprintf("/v1/receipts/%d/action", l.Index)); err != nil {
+		return nil, nil, err
+	}
+	action, err := receipt.ParseDisclosure(disclosure)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w: the action of receipt %d: %w", ErrBadAnswer, l.Index, err)
+	}
+	if !action.Matches(l.Decision) {
+		return nil, nil, fmt.Errorf("%w: the action that it shows for receipt %d is not the one that it logged", ErrBadAnswer, l.Index)
+	}
+	return action, disclosure, nil
+}
+
+// Evidence is all that an auditor needs of one receipt.
+type Evidence struct {
+	Receipt *verify.Logged
+	// Proof and Disclosure are the files' contents. Only a decision has a disclosure.
+	Proof, Disclosure []byte
+	// Unwitnessed, if set, says why the proof falls short of the gate's quorum.
+	Unwitnessed string
+}
+
+// Evidence fetches the receipt at index, cosigned if the gate has witnesses.
+func (r *Reader) Evidence(ctx context.Context, index uint64) (*Evidence, error) {
+	var answer api.Evidence
+	if err := r.call(ctx, fmt.Sprintf("/v1/receipts/%d", index), nil, &answer); err != nil {
+		return nil, err
+	}
+	logged, err := r.client.check(answer.Proof, index, func(*verify.Logged) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	e := &Evidence{Receipt: logged, Proof: []byte(answer.Proof), Unwitnessed: answer.Unwitnessed}
+	if logged.Decision != nil {
+		if _, e.Disclosure, err = r.action(ctx, logged); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// Policies lists the policies that the log names.
+func (r *Reader) Policies(ctx context.Context) (*api.Policies, error) {
+	list := new(api.Policies)
+	return list, r.call(ctx, "/v1/policies", nil, list)
+}
+
+func policyPath(digest receipt.Hash) string { return "policies/" + digest.String() + ".cedar" }
+
+// Policy fetches the text of the policy with the given digest.
+func (r *Reader) Policy(ctx context.Context, digest receipt.Hash) ([]byte, error) {
+	policy, err := r.read(ctx, "/"+policyPath(digest))
+	if err == nil && receipt.PolicyDigest(policy) != digest {
+		return nil, fmt.Errorf("%w: the text that it shows for policy %v has another digest", ErrBadAnswer, digest)
+	}
+	return policy, err
+}
+
+// Title says in one line what a request is for. A long target is cut, with an
+// ellipsis: this is for lists, and nobody approves from it.
+func (q *Request) Title() string {
+	if q.Action == nil {
+		return q.Receipt.Proposal.Change.String()
+	}
+	const limit = 60
+	target, cut := q.Action.Target(), ""
+	if len(target) > limit {
+		target, cut = strings.ToValidUTF8(target[:limit], ""), "…"
+	}
+	return receipt.ShowName(q.Action.Tool) + " " + text.Quote(target) + cut
+}

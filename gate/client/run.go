@@ -1,0 +1,192 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// A Run is one stretch of an agent's work. If it was started with a session,
+// it renews its token when that expires. It is safe for concurrent use.
+type Run struct {
+	client     *Client
+	agentToken string
+	start      api.StartRun
+
+	mu    sync.Mutex
+	state runState
+}
+
+type runState struct {
+	id    api.ID
+	token string
+	// seen is the largest size of the log that an answer has shown. A new
+	// receipt lies at or past it, which exposes an old answer played back.
+	seen uint64
+}
+
+// StartRun opens a run for the agent whose token is given.
+func (c *Client) StartRun(ctx context.Context, agentToken string, start api.StartRun) (*Run, error) {
+	r := &Run{client: c, agentToken: agentToken, start: start}
+	if err := r.renew(ctx); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) renew(ctx context.Context) error {
+	var started api.Run
+	if err := r.client.call(ctx, request{path: "/v1/runs", token: r.agentToken}, &r.start, &started); err != nil {
+		return err
+	}
+	logged, err := r.client.check(started.Proof, uint64(started.Run), func(l *verify.Logged) bool { return l.Run != nil })
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state = runState{started.Run, started.Token, max(r.state.seen, logged.Checkpoint.Size)}
+	return nil
+}
+
+func (r *Run) current() runState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
+// ID returns the run's number.
+func (r *Run) ID() api.ID { return r.current().id }
+
+// call is [Client.call] with the run's token, and returns the state in which it was sent.
+func (r *Run) call(ctx context.Context, req request, in, out any) (runState, error) {
+	for renewed := false; ; renewed = true {
+		state := r.current()
+		req.token = state.token
+		err := r.client.call(ctx, req, in, out)
+		if renewed || r.start.Session == "" || !hasStatus(err, http.StatusUnauthorized) {
+			return state, err
+		}
+		if err := r.renew(ctx); err != nil {
+			return state, err
+		}
+	}
+}
+
+// A Call is a tool call that an agent wants to make.
+type Call struct {
+	Tool, Target string
+	// Args and Bindings are nil, or anything that encodes as a JSON object.
+	Args, Bindings any
+	// Request, if set, is the hold whose approval the call means to use.
+	Request api.ID
+	// IdempotencyKey, if set, makes the call safe to send again after a lost answer.
+	IdempotencyKey string
+}
+
+// A Decision is an answer whose proof has been checked.
+type Decision struct {
+	api.Answer
+	Receipt *verify.Logged
+	// Action has the call with its salts.
+	Action *receipt.Action
+}
+
+// Allowed reports whether the call may run.
+func (d *Decision) Allowed() bool { return d != nil && d.Decision == receipt.Allow }
+
+// Authorize asks whether a call may run. A denial or a hold is no error: run
+// the call only if [Decision.Allowed].
+func (r *Run) Authorize(ctx context.Context, call Call) (*Decision, error) {
+	body := api.Call{Tool: call.Tool, Target: &call.Target}
+	if call.Request != 0 {
+		body.Request = call.Request.String()
+	}
+	d := new(Decision)
+	var err error
+	if body.Args, err = values(call.Args); err != nil {
+		return nil, fmt.Errorf("the arguments: %w", err)
+	}
+	if body.Bindings, err = values(call.Bindings); err != nil {
+		return nil, fmt.Errorf("the bindings: %w", err)
+	}
+	if d.Action, err = body.Action(); err != nil {
+		return nil, err
+	}
+	state, err := r.call(ctx, request{path: "/v1/authorize", idempotencyKey: call.IdempotencyKey}, &body, &d.Answer)
+	if err != nil {
+		return nil, err
+	}
+	d.Receipt, err = r.client.check(d.Proof, d.Index, func(l *verify.Logged) bool {
+		fresh := l.Index >= state.seen || d.Repeat && call.IdempotencyKey != ""
+		return fresh && l.Decision != nil && l.Actor.Run == uint64(state.id) &&
+			d.Action.SetSalts(d.Salts) == nil && d.Action.Matches(l.Decision) && d.agreesWith(l, call.Request)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state.seen = max(r.state.seen, d.Receipt.Checkpoint.Size)
+	return d, nil
+}
+
+// agreesWith reports whether the answer says what its receipt does.
+func (d *Decision) agreesWith(l *verify.Logged, named api.ID) bool {
+	logged, request := l.Decision, l.Decision.Request
+	if request != 0 && request != uint64(named) {
+		return false
+	}
+	if logged.Effect == receipt.Hold {
+		request = l.Index
+	}
+	spent := d.Repeat && logged.Effect == receipt.Allow && d.Decision == receipt.Deny
+	return d.ActionHash == logged.Action && uint64(d.Request) == request &&
+		(spent || d.Decision == logged.Effect && d.Reason == logged.Reason)
+}
+
+func values(v any) (vs receipt.Values, err error) {
+	if v == nil {
+		return nil, nil
+	}
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	err = canonical.DecodeJSON(encoded, &vs)
+	return vs, err
+}
+
+// Wait returns once a request is no longer pending, or ctx ends. The state is
+// only advice on when to try again: [Run.Authorize] has the word that counts.
+func (r *Run) Wait(ctx context.Context, id api.ID) (ledger.State, error) {
+	for {
+		var status api.Request
+		if _, err := r.call(ctx, request{path: fmt.Sprintf("/v1/requests/%v?wait=30s", id)}, nil, &status); err != nil {
+			return "", err
+		}
+		if status.State != ledger.Pending {
+			return status.State, nil
+		}
+	}
+}
+
+// Report logs what became of the allow at index.
+func (r *Run) Report(ctx context.Context, index uint64, status receipt.Status) (*verify.Logged, error) {
+	var answer api.Logged
+	if _, err := r.call(ctx, request{path: "/v1/outcomes"}, &api.Outcome{Index: index, Status: status}, &answer); err != nil {
+		return nil, err
+	}
+	return r.client.check(answer.Proof, answer.Index, func(l *verify.Logged) bool {
+		return l.Outcome != nil && *l.Outcome == receipt.Outcome{Allow: index, Status: status, Reporter: receipt.ByAgent}
+	})
+}

@@ -1,0 +1,98 @@
+package datadir
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/gate"
+)
+
+// DefaultListen is where a gate listens unless it is told otherwise.
+const DefaultListen = "127.0.0.1:7370"
+
+// Config is the content of gatelog.toml.
+type Config struct {
+	Origin         string `toml:"origin"`
+	Listen         string `toml:"listen"`
+	TLSCert        string `toml:"tls_cert"`
+	TLSKey         string `toml:"tls_key"`
+	BehindProxy    bool   `toml:"behind_proxy"`
+	PublishEntries bool   `toml:"publish_entries"`
+
+	TokenLifetime   duration `toml:"token_lifetime"`
+	RunLifetime     duration `toml:"run_lifetime"`
+	RequestLifetime duration `toml:"request_lifetime"`
+	WitnessTimeout  duration `toml:"witness_timeout"`
+}
+
+// A duration is a struct so that a bare number is refused, not read as nanoseconds.
+type duration struct{ d time.Duration }
+
+func (d *duration) UnmarshalText(data []byte) (err error) {
+	if d.d, err = time.ParseDuration(string(data)); err != nil || d.d <= 0 {
+		return errors.New(`a duration is positive, and written like "90s", "15m" or "12h"`)
+	}
+	return nil
+}
+
+func (c *Config) limits() gate.Limits {
+	return gate.Limits{Token: c.TokenLifetime.d, Run: c.RunLifetime.d, Request: c.RequestLifetime.d, Witness: c.WitnessTimeout.d}
+}
+
+func newConfigFile(origin string) []byte {
+	d := gate.DefaultLimits
+	return fmt.Appendf(nil, `# The name of this gate's log. It is in every receipt, and cannot change.
+origin = %q
+
+# Any address but loopback needs TLS, or a proxy in front that adds it.
+listen = %q
+# tls_cert = "cert.pem"
+# tls_key = "key.pem"
+# behind_proxy = false
+
+# Whether anyone may read receipts. They hold no arguments and no targets.
+# publish_entries = false
+
+# token_lifetime = "%gh"
+# run_lifetime = "%gh"
+# request_lifetime = "%gh"
+# witness_timeout = "%v"
+`, origin, DefaultListen, d.Token.Hours(), d.Run.Hours(), d.Request.Hours(), d.Witness)
+}
+
+// Config reads the folder's settings. An unknown key is an error, and relative
+// paths start from the folder.
+func (d Dir) Config() (*Config, error) {
+	path := d.Path(ConfigFile)
+	data, err := text.ReadFile(path, 1<<20)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{Listen: DefaultListen}
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return nil, fmt.Errorf("%s: line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	} else if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := located.Position()
+		return nil, fmt.Errorf("%s: line %d: %w", path, line, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if c.Origin == "" {
+		return nil, fmt.Errorf("%s: origin is missing", path)
+	}
+	for _, file := range []*string{&c.TLSCert, &c.TLSKey} {
+		if *file != "" && !filepath.IsAbs(*file) {
+			*file = d.Path(*file)
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,77 @@
+// Package datadir keeps a gate in a folder: [Dir.Init] sets one up, and [Dir.Open] runs it.
+//
+//	gatelog.toml   settings
+//	trust.txt      public keys of the gate, its approvers and its witnesses
+//	agent.token    the first agent's credential
+//	auditor.token  reads everything, changes nothing
+//	keys/          the gate's secrets
+//	db/            the log, and all state
+//	url            where the gate last listened, for clients on this machine
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/log/keys/durable"
+)
+
+// A Dir is the path of a gate's folder.
+type Dir string
+
+// The names in a gate's folder.
+const (
+	ConfigFile   = "gatelog.toml"
+	TrustFile    = "trust.txt"
+	AgentToken   = "agent.token"
+	AuditorToken = "auditor.token"
+	keysDir      = "keys"
+	dbDir        = "db"
+	urlFile      = "url"
+)
+
+// contents are what Init makes.
+var contents = []string{keysDir, dbDir, TrustFile, AgentToken, AuditorToken, ConfigFile}
+
+// Default returns the folder of the user's own gate: $GATELOG_DIR, or else
+// "gatelog" in their configuration folder.
+func Default() (Dir, error) {
+	if dir := os.Getenv("GATELOG_DIR"); dir != "" {
+		return Dir(dir), nil
+	}
+	config, err := os.UserConfigDir()
+	return Dir(filepath.Join(config, "gatelog")), err
+}
+
+// Path returns the path of a file in the folder.
+func (d Dir) Path(name ...string) string { return filepath.Join(string(d), filepath.Join(name...)) }
+
+// Remnant returns the name of something in the folder that belongs to a gate,
+// or "" if the folder was never set up.
+func (d Dir) Remnant() string {
+	for _, name := range contents {
+		if _, err := os.Lstat(d.Path(name)); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// URL returns where the gate listened when it last started.
+func (d Dir) URL() (string, error) {
+	url, err := text.ReadFile(d.Path(urlFile), 4096)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("no gate has been served from %s", d)
+	}
+	return strings.TrimSpace(string(url)), err
+}
+
+// SetURL records where the gate listens.
+func (d Dir) SetURL(url string) error {
+	return durable.Replace(d.Path(urlFile), []byte(url+"\n"), 0o644)
+}

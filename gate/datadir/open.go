@@ -1,0 +1,63 @@
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+
+	"github.com/gatelog/gatelog/gate"
+	"github.com/gatelog/gatelog/gate/httpapi"
+	"github.com/gatelog/gatelog/log"
+	"github.com/gatelog/gatelog/log/store"
+	"github.com/gatelog/gatelog/log/store/pebble"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// ErrLogGone reports a folder that has a gate's keys but not its log.
+var ErrLogGone = errors.New("the log is gone, and a new one under the same keys would be a fork of it")
+
+// An Instance is a running gate, with its HTTP API.
+type Instance struct {
+	*gate.Gate
+	Handler http.Handler
+	db      store.Store
+}
+
+// Open runs the folder's gate with the settings in cfg. It never makes a log.
+func (d Dir) Open(ctx context.Context, cfg *Config, logger *slog.Logger) (*Instance, error) {
+	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
+	keys, err := d.Keys()
+	if err != nil {
+		return nil, err
+	}
+	db, err := pebble.Open(d.Path(dbDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone)
+	} else if err != nil {
+		return nil, err
+	}
+	trust := &ownTrust{dir: d, origin: cfg.Origin, logKey: keys.Log.Public()}
+	g, err := gate.Open(ctx, gate.Config{
+		Origin: cfg.Origin, Store: db, Keys: keys, Limits: cfg.limits(), Logger: logger,
+		Witnesses: trust.witnesses,
+		Enrolled: func(approvers []receipt.Approver) {
+			if err := d.listApprovers(approvers); err != nil {
+				logger.Error("the trust file may lack an approver until the next start", "cause", err)
+			}
+		},
+	})
+	if errors.Is(err, log.ErrNoLog) {
+		err = fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Instance{g, httpapi.New(g, httpapi.Options{PublishEntries: cfg.PublishEntries, Logger: logger}), db}, nil
+}
+
+// Close stops the gate and releases the folder.
+func (i *Instance) Close() error { return errors.Join(i.Gate.Close(), i.db.Close()) }

@@ -1,0 +1,102 @@
+package datadir
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/log/keys/durable"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/verify"
+	"github.com/gatelog/gatelog/witness/quorum"
+)
+
+// ownTrust follows the gate's trust file, which its operator may edit at any time.
+type ownTrust struct {
+	dir    Dir
+	origin string
+	logKey keys.Public
+
+	text   []byte
+	policy *quorum.Policy
+}
+
+// witnesses is for one caller at a time.
+func (t *ownTrust) witnesses() (*quorum.Policy, error) {
+	path := t.dir.Path(TrustFile)
+	data, err := text.ReadFile(path, verify.MaxTrust)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Equal(data, t.text) {
+		return t.policy, nil
+	}
+	trust, err := verify.ParseTrust(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if !slices.ContainsFunc(trust.Policy.Logs, func(l quorum.Log) bool { return l.Key.Name() == t.origin && l.Key.Public() == t.logKey }) {
+		return nil, fmt.Errorf(`%s: no "log" line has this gate's key for %s`, path, t.origin)
+	}
+	t.text, t.policy = data, trust.Policy
+	return t.policy, nil
+}
+
+// EditTrust replaces the trust file with what edit makes of it, if that is a
+// valid trust file. It is safe while the gate runs, which takes the change up at once.
+func (d Dir) EditTrust(edit func([]byte) ([]byte, error)) (*verify.Trust, error) {
+	path := d.Path(TrustFile)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := vfs.Default.Lock(d.Path(".trust.lock"))
+	for tries := 0; err != nil && tries < 100; tries++ {
+		time.Sleep(20 * time.Millisecond)
+		lock, err = vfs.Default.Lock(d.Path(".trust.lock"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	}
+	defer lock.Close()
+
+	old, err := text.ReadFile(path, verify.MaxTrust)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := edit(old)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	trust, err := verify.ParseTrust(edited)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if bytes.Equal(edited, old) {
+		return trust, nil
+	}
+	return trust, durable.Replace(path, edited, info.Mode().Perm())
+}
+
+// listApprovers adds to the trust file those approvers whom it lacks.
+func (d Dir) listApprovers(approvers []receipt.Approver) error {
+	_, err := d.EditTrust(func(file []byte) ([]byte, error) {
+		trust, err := verify.ParseTrust(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range approvers {
+			if _, listed := trust.Approver(a.Key.Fingerprint()); !listed {
+				file = append(file, verify.ApproverLine(a)...)
+			}
+		}
+		return file, nil
+	})
+	return err
+}

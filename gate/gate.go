@@ -1,0 +1,179 @@
+// Package gate decides tool calls, and logs each decision before it answers.
+// Start with [Create] or [Open]; package datadir does both for a folder, and
+// package httpapi serves the result.
+//
+// The log is the gate's database. Who may do what is the state of a
+// [ledger.Ledger] that has seen every receipt, and the gate appends only what
+// that ledger accepts. What cannot be public (token hashes, disclosures,
+// idempotency records) is side state, written in the same atomic commits.
+package gate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gatelog/gatelog/gate/secrets"
+	"github.com/gatelog/gatelog/log"
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/log/store"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+	"github.com/gatelog/gatelog/witness/gather"
+	"github.com/gatelog/gatelog/witness/quorum"
+)
+
+// Keys are the gate's secrets. No approver's key is among them.
+type Keys struct {
+	Receipt, Log keys.Signer
+	// Data encrypts disclosures, and blinds the names in the side state.
+	Data [32]byte
+}
+
+// Limits say how long things last. A zero field gets its default.
+type Limits struct {
+	Token   time.Duration // a run's token
+	Run     time.Duration // a run that renews its token through a session
+	Request time.Duration // a hold or a proposal
+	Witness time.Duration // the wait for cosignatures
+}
+
+// DefaultLimits are the limits of a gate that sets none.
+var DefaultLimits = Limits{Token: time.Hour, Run: 24 * time.Hour, Request: time.Hour, Witness: 5 * time.Second}
+
+// Config says how to run a gate. Origin, Store and Keys are required, and for
+// [Open] so is Witnesses.
+type Config struct {
+	Origin string
+	Store  store.Store
+	Keys   Keys
+	Limits Limits
+
+	// Witnesses returns the present witness policy, and the same pointer for as
+	// long as it does not change. It is asked again before each use.
+	Witnesses func() (*quorum.Policy, error)
+	// Enrolled, if set, is told of all approvers at start and after each enrolment.
+	Enrolled func([]receipt.Approver)
+
+	Now    func() time.Time
+	Random io.Reader // must be safe for concurrent use
+	Logger *slog.Logger
+}
+
+// A Gate is safe for concurrent use.
+type Gate struct {
+	cfg     Config
+	log     *log.Log
+	signer  *receipt.Signer
+	vault   *vault
+	secrets *secrets.Scanner
+	rules   atomic.Pointer[rules]
+
+	witnesses     *gather.Gatherer
+	witnessPolicy struct {
+		sync.Mutex
+		*quorum.Policy
+	}
+	background sync.WaitGroup
+
+	// mu guards what follows. Only the sequencer changes the ledger, and it does
+	// so ahead of the disk: whatever is read here is a guess until update or view
+	// has confirmed it.
+	mu           sync.Mutex
+	ledger       *ledger.Ledger
+	clock        clock
+	credentials  map[receipt.Hash]credential
+	answered     map[uint64]chan struct{} // by request: closed when its state may have changed
+	releasing    map[uint64]chan struct{} // by allow: closed when its wait for witnesses is over
+	nextSnapshot uint64
+	nextTidy     receipt.Time
+}
+
+func newGate(cfg Config) (*Gate, log.Config, error) {
+	l, d := &cfg.Limits, DefaultLimits
+	*l = Limits{cmp.Or(l.Token, d.Token), cmp.Or(l.Run, d.Run), cmp.Or(l.Request, d.Request), cmp.Or(l.Witness, d.Witness)}
+	if min(l.Token, l.Run, l.Request, l.Witness) < time.Millisecond || l.Run > ledger.MaxRunLifetime || l.Request > ledger.MaxRequestLifetime {
+		return nil, log.Config{}, ErrInvalid.with("lifetimes are positive, a run's at most %v and a request's at most %v",
+			ledger.MaxRunLifetime, ledger.MaxRequestLifetime)
+	}
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	cfg.Random = cmp.Or(cfg.Random, rand.Reader)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	if err := receipt.CheckOrigin(cfg.Origin); err != nil {
+		return nil, log.Config{}, err
+	}
+
+	signer, err1 := receipt.NewSigner(cfg.Origin, cfg.Keys.Receipt)
+	logSigner, err2 := keys.NoteSigner(cfg.Origin, cfg.Keys.Log)
+	vault, err3 := newVault(cfg.Keys.Data)
+	return &Gate{
+		cfg: cfg, signer: signer, vault: vault,
+		ledger:      new(ledger.Ledger),
+		clock:       clockFrom(0, cfg.Now),
+		credentials: map[receipt.Hash]credential{},
+		answered:    map[uint64]chan struct{}{},
+		releasing:   map[uint64]chan struct{}{},
+	}, log.Config{Signer: logSigner}, errors.Join(err1, err2, err3)
+}
+
+// Open resumes the gate in cfg.Store. It refuses, having signed nothing, if a
+// witness has seen more of the log than the store has.
+func Open(ctx context.Context, cfg Config) (*Gate, error) {
+	g, logConfig, err := newGate(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if g.secrets, err = secrets.New(); err != nil {
+		return nil, err
+	}
+	if g.log, err = log.Open(cfg.Store, logConfig); err != nil {
+		return nil, err
+	}
+	if err = g.load(); err == nil {
+		err = g.startWitnesses(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, g.log.Close())
+	}
+	g.announce(g.approvers())
+	return g, nil
+}
+
+// Close finishes the calls that wait for the log, and stops the gate. It
+// returns the fault, if one stopped it earlier. The caller closes the store.
+func (g *Gate) Close() error {
+	saved := g.witnesses.Close()
+	err := cmp.Or(g.log.Close(), saved)
+	g.background.Wait()
+	return err
+}
+
+// Done is closed when the gate has stopped, through Close or a fault of its storage.
+func (g *Gate) Done() <-chan struct{} { return g.log.Done() }
+
+// Health says why the gate cannot decide calls, if it cannot.
+func (g *Gate) Health() error {
+	if err := g.log.Err(); err != nil {
+		return err
+	}
+	return g.alarm()
+}
+
+// Tiles serves the checkpoint and tiles, and entry bundles to those whom allow accepts.
+func (g *Gate) Tiles(allow func(*http.Request) bool) http.Handler { return g.log.Handler(allow) }
+
+// Genesis returns the log's origin and first receipt.
+func (g *Gate) Genesis() (origin string, genesis *receipt.Genesis) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.ledger.Origin, g.ledger.Genesis
+}

@@ -1,0 +1,157 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/gate"
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/log"
+	"github.com/gatelog/gatelog/log/tile"
+)
+
+// call is the endpoint for a method of the gate that takes JSON and returns JSON.
+func call[In, Out any](method func(context.Context, *gate.Caller, *In) (*Out, error)) endpoint {
+	return func(w http.ResponseWriter, r *http.Request, caller *gate.Caller) error {
+		in := new(In)
+		if err := readJSON(r, in); err != nil {
+			return err
+		}
+		out, err := method(r.Context(), caller, in)
+		return reply(w, out, err)
+	}
+}
+
+// query is call for a method that takes nothing.
+func query[Out any](method func(context.Context, *gate.Caller) (*Out, error)) endpoint {
+	return func(w http.ResponseWriter, r *http.Request, caller *gate.Caller) error {
+		out, err := method(r.Context(), caller)
+		return reply(w, out, err)
+	}
+}
+
+func readBody(r *http.Request, limit int64) ([]byte, error) {
+	var body bytes.Buffer
+	if r.ContentLength <= limit {
+		body.Grow(int(r.ContentLength) + 1 + bytes.MinRead)
+		if _, err := body.ReadFrom(io.LimitReader(r.Body, limit+1)); err != nil {
+			return nil, problem(http.StatusBadRequest, "the body did not arrive whole")
+		}
+	}
+	if max(r.ContentLength, int64(body.Len())) > limit {
+		return nil, problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than the limit of %d bytes", limit))
+	}
+	return body.Bytes(), nil
+}
+
+func readJSON(r *http.Request, v any) error {
+	body, err := readBody(r, api.MaxRequest)
+	if err != nil {
+		return err
+	}
+	// A body sent from a saved file may start with a byte-order mark (RFC 8259, section 8.1).
+	if err := canonical.DecodeJSON(bytes.TrimPrefix(body, []byte("\ufeff")), v); err != nil {
+		return problem(http.StatusBadRequest, "bad JSON: "+err.Error())
+	}
+	return nil
+}
+
+// number parses a number from a request's path or query.
+func number(what, s string) (uint64, error) {
+	n, err := tile.ParseSize(s)
+	if err != nil {
+		return 0, problem(http.StatusBadRequest, "the "+what+" must be a number, such as 41")
+	}
+	return n, nil
+}
+
+// reply answers with v as JSON, unless there is an error.
+func reply(w http.ResponseWriter, v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, typeJSON, v)
+}
+
+const (
+	typeJSON = "application/json"
+	typeText = "text/plain; charset=utf-8"
+)
+
+func writeJSON(w http.ResponseWriter, status int, contentType string, v any) error {
+	body, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true)) // a problem may quote a cut or broken name
+	if err != nil {
+		return err
+	}
+	write(w, status, contentType, append(body, '\n'))
+	return nil
+}
+
+// replyBytes answers with body, unless there is an error.
+func replyBytes(w http.ResponseWriter, contentType string, body []byte, err error) error {
+	if err == nil {
+		write(w, http.StatusOK, contentType, body)
+	}
+	return err
+}
+
+var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
+
+func setHeader(w http.ResponseWriter, contentType string) {
+	h := w.Header()
+	h["Content-Type"], h["Cache-Control"], h["X-Content-Type-Options"] = []string{contentType}, noStore, noSniff
+}
+
+func write(w http.ResponseWriter, status int, contentType string, body []byte) {
+	setHeader(w, contentType)
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only if the client has gone
+}
+
+func problem(status int, detail string) *api.Problem {
+	return &api.Problem{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
+var statuses = map[error]int{
+	gate.ErrInvalid:         http.StatusBadRequest,
+	gate.ErrUnauthenticated: http.StatusUnauthorized,
+	gate.ErrForbidden:       http.StatusForbidden,
+	gate.ErrNotFound:        http.StatusNotFound,
+	gate.ErrConflict:        http.StatusConflict,
+	gate.ErrKeyReused:       http.StatusUnprocessableEntity,
+	gate.ErrUnavailable:     http.StatusServiceUnavailable,
+}
+
+// fail answers with err as a problem. The text of an unforeseen error is for
+// the operator alone.
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	p, _ := errors.AsType[*api.Problem](err)
+	switch refusal, refused := errors.AsType[*gate.Error](err); {
+	case p != nil:
+	case refused:
+		p = problem(statuses[refusal.Unwrap()], refusal.Error())
+		p.Next = refusal.Hint()
+	case errors.Is(err, log.ErrBusy):
+		w.Header().Set("Retry-After", "1")
+		p = problem(http.StatusTooManyRequests, "too many calls are waiting, and this one was not decided")
+	case errors.Is(err, log.ErrStopped), r.Context().Err() != nil:
+		p = problem(http.StatusServiceUnavailable, "the gate has stopped; the call must not run")
+	default:
+		s.logger.Error("a request failed", "route", r.Pattern, "cause", err)
+		p = problem(http.StatusInternalServerError, "the gate failed; the call must not run, and the gate's own log says why")
+	}
+	if p.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = writeJSON(w, p.Status, "application/problem+json", p) // a problem always encodes
+}
