@@ -15,7 +15,7 @@ func checkpointCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "checkpoint --trust FILE CHECKPOINT",
 		Short: "Verify a checkpoint's signature and its witnesses' quorum",
-		Args:  cobra.ExactArgs(1),
+		Args:  wantArgs(cobra.ExactArgs(1), "one checkpoint file"),
 	}
 	var maxAge time.Duration
 	maxAgeFlag(cmd, &maxAge)

@@ -26,7 +26,7 @@ func logCommand() *cobra.Command {
 		Example: `  gatelog-verify log --trust trust.txt --since last-month.checkpoint --report audit.html log.zip
   gatelog-verify log --trust trust.txt --require-approval 'git_push=2 of admin' log/
   gatelog-verify log --trust trust.txt --csv --decision deny --from 2027-01-01 log/ > denials.csv`,
-		Args: cobra.ExactArgs(1),
+		Args: wantArgs(cobra.ExactArgs(1), "one log: a folder, a zip file or a URL"),
 	}
 	var (
 		c     logCheck

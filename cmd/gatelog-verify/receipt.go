@@ -22,7 +22,7 @@ func receiptCommand() *cobra.Command {
 
 The action of N.tlog-proof is read from N.action.json, if that is beside it.
 A genuine denial is VALID too: to ask whether an action was authorised, add --expect allow.`,
-		Args: cobra.MinimumNArgs(1),
+		Args: wantArgs(cobra.MinimumNArgs(1), "one or more proof files"),
 	}
 	var c receiptCheck
 	cmd.Flags().StringVar(&c.action, "action", "", "the action `file`, if it is not beside the proof")

@@ -25,7 +25,7 @@ type Checkpoint struct {
 // witnesses' quorum. Its error is an [*Invalid].
 func (t *Trust) Checkpoint(file []byte) (*Checkpoint, error) {
 	bad := new(Invalid)
-	cp := t.parseCheckpoint("the checkpoint", file, bad)
+	cp := t.parseCheckpoint("the file", file, bad)
 	if cp != nil {
 		bad.add(t.checkQuorum(cp).hint(`a gate's /checkpoint may have the log's signature alone; use its /%s, or the one that "gatelog export log" writes`, CosignedPath))
 	}
@@ -36,7 +36,7 @@ func (t *Trust) Checkpoint(file []byte) (*Checkpoint, error) {
 // does not show that others see the same log, but it binds the log to that one.
 func (t *Trust) Signed(file []byte) (*Checkpoint, error) {
 	bad := new(Invalid)
-	return unlessInvalid(t.parseCheckpoint("the checkpoint", file, bad), bad)
+	return unlessInvalid(t.parseCheckpoint("the file", file, bad), bad)
 }
 
 // Fresh returns an [*Invalid] unless the quorum cosigned c at most maxAge before now.
@@ -61,9 +61,10 @@ func (c *Checkpoint) checkAge(now time.Time, maxAge time.Duration) *Failure {
 
 // parseCheckpoint is openCheckpoint for a file, which failures call what.
 func (t *Trust) parseCheckpoint(what string, file []byte, bad *Invalid) *Checkpoint {
-	signed, err := tile.ParseCheckpoint(text.Normalize(file))
+	file = text.Normalize(file)
+	signed, err := tile.ParseCheckpoint(file)
 	if err != nil {
-		bad.add(malformed(what, err))
+		bad.add(malformedText(what, file, err))
 		return nil
 	}
 	return t.openCheckpoint(what, signed, bad)

@@ -77,7 +77,7 @@ func (t *Trust) Logged(proof []byte) (*Logged, error) {
 func (t *Trust) open(file []byte, bad *Invalid) (l Logged) {
 	proof, err := tile.ParseProof(file)
 	if err != nil {
-		bad.add(malformed("the proof file", err))
+		bad.add(malformedText("the proof file", file, err))
 		return l
 	}
 	l.Index, l.Leaf = proof.Index, tile.LeafHash(proof.Extra)

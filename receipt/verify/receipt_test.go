@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/big"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -312,4 +313,23 @@ func TestEmbeddedApprovals(t *testing.T) {
 			wantCodes(t, err, test.want)
 		})
 	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	h := grown(3)
+	proof := h.Proof(2, h.Checkpoint(3))
+	windows := func(file []byte) []byte {
+		return []byte("\ufeff" + strings.ReplaceAll(strings.TrimSpace(string(file)), "\n", "\r\n"))
+	}
+	trust := parseTrust(t, string(windows(h.Trust())))
+	_, err := trust.Receipt(windows(proof), verify.Options{Disclosure: windows(h.Disclosure(2))})
+	check(t, err)
+	_, err = trust.Checkpoint(windows(h.Checkpoint(3)))
+	check(t, err)
+
+	// What cannot be read is named, since nobody can see it.
+	_, err = trust.Receipt([]byte(strings.ReplaceAll(string(proof), "\n", " \n")), verify.Options{})
+	wantLine(t, []string{wantCodes(t, err, verify.Malformed).Hint}, "spaces at the end of a line")
+	_, err = verify.ParseTrust([]byte("quorum\u00a0none\n"))
+	wantLine(t, []string{fmt.Sprint(err)}, "no-break")
 }

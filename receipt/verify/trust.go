@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/log/keys"
@@ -70,6 +71,9 @@ func ParseTrust(data []byte) (*Trust, error) {
 			return t.addGate(fields[1:])
 		case "approver":
 			return t.addApprover(fields[1:])
+		}
+		if strings.ContainsFunc(fields[0], unicode.IsSpace) {
+			return errors.New("its words are parted by a no-break or other special space: type ordinary ones")
 		}
 		return errors.New("a line starts with log, gate, approver, witness, group or quorum")
 	})
