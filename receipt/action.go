@@ -58,7 +58,10 @@ func NewAction(tool, target string, args, bindings Values) (*Action, error) {
 	if !utf8.ValidString(target) {
 		return nil, errors.New("the target is not valid UTF-8")
 	}
-	return a, a.arrange()
+	if err := a.arrange(); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 func (a *Action) add(kind FieldKind, values Values) {
@@ -69,12 +72,15 @@ func (a *Action) add(kind FieldKind, values Values) {
 
 // arrange sorts the fields and checks the action's shape.
 func (a *Action) arrange() error {
-	if a.Tool == "" || len(a.Tool) > MaxLabel {
-		return fmt.Errorf("the tool's name must be 1 to %d bytes", MaxLabel)
+	if a.Tool == "" || len(a.Tool) > MaxLabel || !utf8.ValidString(a.Tool) {
+		return fmt.Errorf("the tool's name must be 1 to %d bytes of UTF-8", MaxLabel)
 	}
 	slices.SortFunc(a.Fields, compareFields)
 	var counts [Binding + 1]int
 	for i, f := range a.Fields {
+		if !utf8.ValidString(f.Name) {
+			return fmt.Errorf("the name of %s is not valid UTF-8", f.Path())
+		}
 		if i > 0 && compareFields(a.Fields[i-1], f) == 0 {
 			return fmt.Errorf("%s is both given and withheld", f.Path())
 		}

@@ -24,11 +24,11 @@ func (s Salt) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, s[:])
 
 // UnmarshalText reads a salt in hex.
 func (s *Salt) UnmarshalText(data []byte) error {
-	decoded, err := hex.AppendDecode(s[:0], data)
-	if err != nil || len(decoded) != len(s) {
-		return fmt.Errorf("a salt is %d hex digits", 2*len(s))
+	if len(data) != 2*len(s) || !all(string(data), isHex) {
+		return fmt.Errorf("a salt is %d lower-case hex digits", 2*len(s))
 	}
-	return nil
+	_, err := hex.Decode(s[:], data)
+	return err
 }
 
 // Values are the arguments or the bindings of an action.

@@ -52,8 +52,7 @@ func Conceal(label string, salt Salt) string {
 
 // IsConcealed reports whether a logged label came from [Conceal].
 func IsConcealed(label string) bool {
-	return len(label) == 1+2*sha256.Size && label[0] == '#' &&
-		all(label[1:], func(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'f' })
+	return len(label) == 1+2*sha256.Size && label[0] == '#' && all(label[1:], isHex)
 }
 
 func checkLabel(what, label string) error {
@@ -86,3 +85,4 @@ func all(s string, ok func(byte) bool) bool {
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func isHex(c byte) bool   { return isDigit(c) || 'a' <= c && c <= 'f' }
