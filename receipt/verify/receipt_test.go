@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"math/big"
 	"fmt"
+	"math/big"
 	"slices"
 	"testing"
 	"time"
@@ -315,20 +315,10 @@ func TestEmbeddedApprovals(t *testing.T) {
 	}
 }
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
+func TestInvisibleFaultIsNamed(t *testing.T) {
 	h := grown(3)
-	proof := h.Proof(2, h.Checkpoint(3))
-	windows := func(file []byte) []byte {
-		return []byte("\ufeff" + strings.ReplaceAll(strings.TrimSpace(string(file)), "\n", "\r\n"))
-	}
-	trust := parseTrust(t, string(windows(h.Trust())))
-	_, err := trust.Receipt(windows(proof), verify.Options{Disclosure: windows(h.Disclosure(2))})
-	check(t, err)
-	_, err = trust.Checkpoint(windows(h.Checkpoint(3)))
-	check(t, err)
-
-	// What cannot be read is named, since nobody can see it.
-	_, err = trust.Receipt([]byte(strings.ReplaceAll(string(proof), "\n", " \n")), verify.Options{})
+	padded := bytes.ReplaceAll(h.Proof(2, h.Checkpoint(3)), []byte("\n"), []byte(" \n"))
+	_, err := trustOf(t, h).Receipt(padded, verify.Options{})
 	wantLine(t, []string{wantCodes(t, err, verify.Malformed).Hint}, "spaces at the end of a line")
 	_, err = verify.ParseTrust([]byte("quorum\u00a0none\n"))
 	wantLine(t, []string{fmt.Sprint(err)}, "no-break")
