@@ -11,7 +11,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/gatelog/gatelog/canonical"
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/receipt"
 )
@@ -43,8 +42,8 @@ type state struct {
 	Approvers map[keys.Fingerprint]receipt.Approver `cbor:"6,keyasint"`
 	People    map[string]bool                       `cbor:"7,keyasint"`
 	Agents    map[string]Agent                      `cbor:"8,keyasint"`
-	Runs      map[uint64]*Run                       `cbor:"9,keyasint"`
-	Requests  map[uint64]*Request                   `cbor:"10,keyasint"`
+	Runs      map[uint64]*Run                       `cbor:"-"`
+	Requests  map[uint64]*Request                   `cbor:"-"`
 }
 
 // A Rule names a way in which a history can be invalid.
@@ -133,19 +132,4 @@ func (l *Ledger) sweep() {
 	maps.DeleteFunc(l.Runs, func(index uint64, _ *Run) bool { return l.Run(index, l.Now) == nil })
 	maps.DeleteFunc(l.Requests, func(index uint64, _ *Request) bool { return l.Request(index, l.Now) == nil })
 	l.nextSweep = l.Size + uint64(max(minInterval, len(l.Runs)+len(l.Requests)))
-}
-
-// Snapshot returns the state as bytes, for [Restore].
-func (l *Ledger) Snapshot() ([]byte, error) {
-	l.sweep()
-	return canonical.Marshal(&l.state)
-}
-
-// Restore returns the ledger that made a snapshot.
-func Restore(snapshot []byte) (*Ledger, error) {
-	l := new(Ledger)
-	if err := canonical.Unmarshal(snapshot, &l.state); err != nil {
-		return nil, fmt.Errorf("reading the ledger's snapshot: %w", err)
-	}
-	return l, nil
 }

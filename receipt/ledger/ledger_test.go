@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/forge"
@@ -110,6 +112,25 @@ func TestRestoredLedgerJudgesAlike(t *testing.T) {
 				plain = replay(t, past)
 			}
 		}
+	}
+}
+
+// A decoder with a lower limit than Restore's shows with fewer holds that no map grows with their number.
+func TestSnapshotAfterAFloodOfHolds(t *testing.T) {
+	const limit = 1 << 16
+	s := newScene()
+	l, hold := replay(t, s.History), s.Hold(s.run, s.push)
+	for range limit {
+		if err := l.Apply(hold, receipt.Hash{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	snapshot := must(l.Snapshot())
+	if err := must(cbor.DecOptions{MaxMapPairs: limit}.DecMode()).Wellformed(snapshot); err != nil {
+		t.Error(err)
+	}
+	if got := len(must(ledger.Restore(snapshot)).Requests); got != limit+1 {
+		t.Errorf("%d requests were restored", got)
 	}
 }
 

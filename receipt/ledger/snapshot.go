@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/gatelog/gatelog/canonical"
+)
+
+type snapshot struct {
+	State    state           `cbor:"1,keyasint"`
+	Runs     shards[Run]     `cbor:"2,keyasint"`
+	Requests shards[Request] `cbor:"3,keyasint"`
+}
+
+// shards hold a map in pieces. An agent can open more runs or requests than
+// the decoder takes in one map, and must not so keep a gate from starting.
+type shards[T any] map[uint64]map[uint64]*T
+
+func shard[T any](whole map[uint64]*T) shards[T] {
+	const span = 1 << 16
+	s := shards[T]{}
+	for index, v := range whole {
+		if s[index/span] == nil {
+			s[index/span] = map[uint64]*T{}
+		}
+		s[index/span][index] = v
+	}
+	return s
+}
+
+func (s shards[T]) join() map[uint64]*T {
+	whole := map[uint64]*T{}
+	for _, piece := range s {
+		maps.Copy(whole, piece)
+	}
+	return whole
+}
+
+// Snapshot returns the state as bytes, for [Restore].
+func (l *Ledger) Snapshot() ([]byte, error) {
+	l.sweep()
+	return canonical.Marshal(snapshot{l.state, shard(l.Runs), shard(l.Requests)})
+}
+
+// Restore returns the ledger that made a snapshot.
+func Restore(data []byte) (*Ledger, error) {
+	var s snapshot
+	if err := canonical.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("reading the ledger's snapshot: %w", err)
+	}
+	l := &Ledger{state: s.State}
+	l.Runs, l.Requests = s.Runs.join(), s.Requests.join()
+	return l, nil
+}
