@@ -97,7 +97,7 @@ func TestValidPage(t *testing.T) {
 		"entry 9 dana approved "+push+" Allowed in entry 10 outcome: not run, says the agent",
 		`alice rejected request 13 deploy on "prod"`,
 		`entry 6 wipe on "/srv/data"`, "Its approval had already been used ALREADY_CONSUMED 1",
-		"entry 3 enrol dana as admin, with key "+h.Approvers[2].Key.Fingerprint().String()+" alice",
+		"entry 3 A key of dana may approve as admin "+h.Approvers[2].Key.Fingerprint().String()+" alice",
 		"it was not evaluated again", "!left out")
 }
 

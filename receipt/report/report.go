@@ -64,7 +64,7 @@ type denial struct {
 type change struct {
 	Index uint64
 	Time  receipt.Time
-	What  []string
+	What  []phrase
 	By    string // empty for the genesis
 }
 
@@ -87,7 +87,7 @@ func (p *Report) Add(index uint64, r *receipt.Receipt) {
 		p.answers.conclude(r.Outcome)
 	case r.Enactment != nil && p.changes.admit():
 		e := r.Enactment
-		p.changes.Rows = append(p.changes.Rows, &change{index, r.Time, []string{e.Change.String()}, strings.Join(people(e.Approvals), ", ")})
+		p.changes.Rows = append(p.changes.Rows, &change{index, r.Time, []phrase{describe(e.Change)}, strings.Join(people(e.Approvals), ", ")})
 	}
 }
 
@@ -106,15 +106,31 @@ func (p *Report) decide(index uint64, r *receipt.Receipt) {
 	}
 }
 
-func founding(g *receipt.Genesis) []string {
-	what := []string{fmt.Sprintf("start the log; a change needs %v", g.Needs())}
+// A phrase keeps a key or a digest apart from the words about it.
+type phrase struct{ Words, Code string }
+
+func describe(c receipt.Change) phrase {
+	switch {
+	case c.Approver != nil:
+		a := c.Approver
+		return phrase{fmt.Sprintf("A key of %s may approve as %s", a.Person, strings.Join(a.Roles, ", ")), a.Key.Fingerprint().String()}
+	case c.Agent != nil:
+		return phrase{Words: fmt.Sprintf("Agent %s may act for %s", c.Agent.Name, c.Agent.Owner)}
+	case c.Policy != nil:
+		return phrase{"A new policy is in force", c.Policy.String()}
+	}
+	return phrase{Words: c.String()}
+}
+
+func founding(g *receipt.Genesis) []phrase {
+	what := []phrase{{Words: "A change needs the approval of " + plural(uint64(g.Threshold), "admin", "admins")}}
 	for _, admin := range g.Admins {
-		what = append(what, receipt.Change{Approver: &admin}.String())
+		what = append(what, describe(receipt.Change{Approver: &admin}))
 	}
 	for _, agent := range g.Agents {
-		what = append(what, receipt.Change{Agent: &agent}.String())
+		what = append(what, describe(receipt.Change{Agent: &agent}))
 	}
-	return append(what, receipt.Change{Policy: &g.Policy}.String())
+	return append(what, describe(receipt.Change{Policy: &g.Policy}))
 }
 
 // Disclose gives the action of the decision that was added last, so that the
