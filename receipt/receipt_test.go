@@ -258,3 +258,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTimeAsText(t *testing.T) {
+	var at receipt.Time
+	if err := at.UnmarshalText([]byte("2027-01-01T01:00:00.0129+01:00")); err != nil || at != forge.Start+12 {
+		t.Errorf("got %d, %v", at, err)
+	}
+	if got := string(must(at.MarshalText())); got != "2027-01-01T00:00:00.012Z" {
+		t.Errorf("got %s", got)
+	}
+	if at.UnmarshalText([]byte("2027-01-01T00:00:00")) == nil {
+		t.Error("a time without a zone was accepted")
+	}
+}
