@@ -34,7 +34,7 @@ func initCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	s, folder, out := newSetup(), addDir(cmd), addJSON(cmd)
-	cmd.Flags().StringVar(&s.origin, "origin", "", "the log's unique `name`, such as example.com/gate")
+	cmd.Flags().StringVar(&s.origin, "origin", "", "the log's unique `name`, such as example.com/gate; {keyhash} in it becomes the hash of the log's key")
 	cmd.Flags().StringArrayVar(&s.admins, "admin", nil, "an admin, as `NAME=FILE.pub`; may be repeated")
 	cmd.Flags().IntVar(&s.threshold, "threshold", s.threshold, "how many admins must approve a change of keys, agents or policy")
 	cmd.Flags().StringVar(&s.policyFile, "policy", "", "the Cedar policy `file` (default: allow reading, hold the rest for an admin)")
@@ -58,6 +58,9 @@ func initCommand() *cobra.Command {
 
 func (s *setup) run(cmd *cobra.Command, dir datadir.Dir, folder *dirFlag) (err error) {
 	if err := dir.CheckUnused(); err != nil {
+		if dir.CheckWhole() != nil {
+			return cli.Hint(err, "choose another --dir: what is left of a gate is never reused or removed")
+		}
 		return cli.Hint(err, `"gatelog serve%v" runs the gate that is there; for another, choose another --dir`, folder)
 	}
 	charter := gate.Charter{Threshold: s.threshold, Agent: s.agent, Policy: policy.Default}
@@ -87,6 +90,11 @@ func (s *setup) run(cmd *cobra.Command, dir datadir.Dir, folder *dirFlag) (err e
 	if err := dir.Init(s.origin, charter); err != nil {
 		return err
 	}
+	cfg, err := dir.Config()
+	if err != nil {
+		return err
+	}
+	s.origin = cfg.Origin // with {keyhash} filled in
 	cmd.PrintErrf(`Set up %s in %s.
   %s is the credential of agent %q.
   %s goes to auditors, and %s lets them read the log.

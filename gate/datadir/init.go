@@ -24,6 +24,8 @@ func (d Dir) CheckUnused() error {
 
 // Init sets up a new gate. Its keys are always new, since a second log under a
 // key that has signed is a fork of the first. If Init fails it leaves no part of a gate.
+//
+// In origin, {keyhash} stands for the SHA-256 of the log's public key, in hex.
 func (d Dir) Init(origin string, charter gate.Charter) (err error) {
 	if err := d.CheckUnused(); err != nil {
 		return err
@@ -43,7 +45,7 @@ func (d Dir) Init(origin string, charter gate.Charter) (err error) {
 		}
 	}()
 
-	keys, err := d.newKeys(origin)
+	keys, origin, err := d.newKeys(origin)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package datadir
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -21,19 +22,22 @@ const (
 	dataKey    = "data"
 )
 
-func (d Dir) newKeys(origin string) (k gate.Keys, err error) {
-	generate := func(name string) (keys.Signer, error) {
-		key, err := keys.Generate(rand.Reader)
-		if err != nil {
-			return nil, err
-		}
-		return key, openssh.Write(d.Path(keysDir, name), key, nil, name+" key of "+origin)
+// newKeys also returns the origin, with the log key's hash in place of {keyhash}.
+func (d Dir) newKeys(pattern string) (k gate.Keys, origin string, err error) {
+	forReceipts, err1 := keys.Generate(rand.Reader)
+	forLog, err2 := keys.Generate(rand.Reader)
+	if err := errors.Join(err1, err2); err != nil {
+		return k, "", err
 	}
-	var err1, err2 error
-	k.Receipt, err1 = generate(receiptKey)
-	k.Log, err2 = generate(logKey)
+	k.Receipt, k.Log = forReceipts, forLog
 	rand.Read(k.Data[:])
-	return k, errors.Join(err1, err2, durable.Create(d.Path(keysDir, dataKey), fmt.Appendf(nil, "%x\n", k.Data), 0o600))
+	public := forLog.Public()
+	origin = strings.ReplaceAll(pattern, "{keyhash}", fmt.Sprintf("%x", sha256.Sum256(public[:])))
+	write := func(name string, key *keys.Private) error {
+		return openssh.Write(d.Path(keysDir, name), key, nil, name+" key of "+origin)
+	}
+	return k, origin, errors.Join(write(receiptKey, forReceipts), write(logKey, forLog),
+		durable.Create(d.Path(keysDir, dataKey), fmt.Appendf(nil, "%x\n", k.Data), 0o600))
 }
 
 // Keys reads the gate's secrets.
