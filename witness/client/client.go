@@ -61,7 +61,7 @@ func (e *StatusError) Unwrap() error { return e.class }
 // Hint returns the next step for an operator, if there is one.
 func (e *StatusError) Hint() string {
 	if errors.Is(e.class, ErrUnknownLog) {
-		return "send the log's verifier key to whoever runs the witness, for gatelog-witness add-log"
+		return "send the log's verifier key to whoever runs the witness, to add it (with add-log, if it is a gatelog-witness)"
 	}
 	return ""
 }

@@ -103,9 +103,12 @@ func (g *Gatherer) submit(ctx context.Context, m *member, cp tile.Signed) error 
 
 // report notes the outcome of a call to m. It logs only changes.
 func (g *Gatherer) report(m *member, err error) {
-	switch {
+	switch refusal, _ := errors.AsType[*client.StatusError](err); {
 	case errors.Is(err, ErrRolledBack):
 		g.raise(m.Witness, err)
+	case errors.Is(err, client.ErrUnknownLog) && !errors.Is(m.err, client.ErrUnknownLog):
+		// Only the operator can end this, so an earlier failure must not hide it.
+		g.cfg.Logger.Warn("witness is not cosigning", "witness", m.Name, "err", err, "hint", refusal.Hint())
 	case err != nil && m.err == nil && !errors.Is(err, errPassed):
 		g.cfg.Logger.Warn("witness is not cosigning", "witness", m.Name, "err", err)
 	case err == nil && m.err != nil && !errors.Is(m.err, errPassed):
