@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -20,6 +21,7 @@ const (
 	prefixCosigned    = 'c' // the witnesses' latest checkpoints
 	prefixDisclosure  = 'd' // index → sealed action
 	prefixIdempotency = 'i' // the run's end, the run, blinded key → index, blinded request
+	prefixDataKey     = 'k' // a check value of the data key
 	prefixSnapshot    = 'l' // the ledger, as of some index
 	prefixPolicy      = 'p' // digest → text
 	prefixSession     = 's' // blinded agent and session → run
@@ -184,6 +186,10 @@ func (g *Gate) load() error {
 		return fmt.Errorf("%w: it has %d entries, and the gate's state covers %d", log.ErrCorrupt, size, g.ledger.Size)
 	case g.ledger.Genesis.ReceiptKey != g.cfg.Keys.Receipt.Public():
 		return errors.New("the receipt key is not the one that the log's genesis names")
+	}
+	// Under another key no session or idempotency record would be found, and nothing would say so.
+	if check, err := g.log.Get(stateKey(prefixDataKey)); err != nil || !bytes.Equal(check, g.vault.checkValue()) {
+		return errors.Join(errors.New("the data key is not the one that this gate was set up with"), err)
 	}
 	if behind := g.ledger.Now.Sub(receipt.TimeOf(g.cfg.Now())); behind > time.Minute {
 		g.cfg.Logger.Warn("the clock is behind the log, so receipts go on from the log's time", "behind", behind)

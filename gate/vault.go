@@ -41,6 +41,12 @@ func (v *vault) blind(parts ...string) (name receipt.Hash) {
 	return name
 }
 
+// checkValue tells one data key from another.
+func (v *vault) checkValue() []byte {
+	name := v.blind("check")
+	return name[:]
+}
+
 type storedAction struct {
 	_        struct{} `cbor:",toarray"`
 	Tool     string

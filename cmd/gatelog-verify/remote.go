@@ -12,24 +12,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/cmd/internal/cli"
 	"github.com/gatelog/gatelog/log/tile"
-)
-
-const (
-	tokenEnv = "GATELOG_TOKEN_FILE"
-	maxToken = 4 << 10
 )
 
 // A remote opens logs that are served over HTTP.
 type remote struct{ tokenFlag string }
 
 func (r *remote) addFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.tokenFlag, "token-file", "", "the `file` with the auditor's token, for a URL (or "+tokenEnv+")")
+	cmd.Flags().StringVar(&r.tokenFlag, "token-file", "", "the `file` with the auditor's token, for a URL (or "+cli.TokenEnv+")")
 }
 
-func (r *remote) tokenFile() string { return cmp.Or(r.tokenFlag, os.Getenv(tokenEnv)) }
+func (r *remote) tokenFile() string { return cmp.Or(r.tokenFlag, os.Getenv(cli.TokenEnv)) }
 
 func isURL(s string) bool { return strings.Contains(s, "://") }
 
@@ -44,11 +38,11 @@ func (r *remote) open(address string) (tile.Source, error) {
 	}
 	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
 		return nil, cli.Hint(fmt.Errorf("will not send the token to %s in plain text", u.Host),
-			"use https; for a log that needs no token, leave out --token-file and unset %s", tokenEnv)
+			"use https; for a log that needs no token, leave out --token-file and unset %s", cli.TokenEnv)
 	}
-	token, err := readToken(r.tokenFile())
+	token, err := cli.ReadToken(r.tokenFile())
 	if err != nil {
-		return nil, fmt.Errorf("reading the token: %w", err)
+		return nil, err
 	}
 	return tile.HTTP(address, nil, token), nil
 }
@@ -56,18 +50,6 @@ func (r *remote) open(address string) (tile.Source, error) {
 func isLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && addr.IsLoopback()
-}
-
-func readToken(path string) (string, error) {
-	data, err := text.ReadFile(path, maxToken)
-	if err != nil {
-		return "", err
-	}
-	token := strings.TrimSpace(string(data))
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s must hold one token and nothing else", path)
-	}
-	return token, nil
 }
 
 // explain adds a next step to an error from reading a log over HTTP.

@@ -3,14 +3,17 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/cmd/internal/cli"
 	"github.com/gatelog/gatelog/gate/api"
 	"github.com/gatelog/gatelog/gate/client"
 	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt/verify"
 )
 
 func exportCommand() *cobra.Command {
@@ -50,16 +53,35 @@ func exportReceiptCommand() *cobra.Command {
 		if evidence.Unwitnessed != "" && !*anyway {
 			return unwitnessed(fmt.Errorf("receipt %d is not witnessed: %s", index, evidence.Unwitnessed))
 		}
+		proofFile := filepath.Join(*dir, api.ProofFile(index))
+		if err := checkReplaceable(proofFile, evidence); err != nil {
+			return err
+		}
 		if err := evidence.Export(client.Folder(*dir)); err != nil {
 			return err
 		}
-		files := object{"proof": filepath.Join(*dir, api.ProofFile(index))}
+		files := object{"proof": proofFile}
 		if evidence.Disclosure != nil {
-			files["action"] = filepath.Join(*dir, api.ActionFile(index))
+			files["action"] = filepath.Join(*dir, verify.DisclosureName(index))
 		}
 		return out.print(files, "%s: %s", files["proof"], evidence.Receipt.Summary())
 	}).addKey().addToken()
 	return cmd
+}
+
+// checkReplaceable lets a proof give way only to one of the same receipt.
+// Another receipt at that index is another log's, or the evidence of a fork.
+func checkReplaceable(path string, evidence *client.Evidence) error {
+	saved, err := text.ReadFile(path, tile.MaxProof)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if proof, err := tile.ParseProof(saved); err == nil && tile.LeafHash(proof.Extra) == tile.Hash(evidence.Receipt.Leaf) {
+		return nil
+	}
+	return cli.Hint(fmt.Errorf("%s is not a proof of this receipt, so it stays", path), "choose another --out")
 }
 
 func exportLogCommand() *cobra.Command {
@@ -89,7 +111,9 @@ func exportLogCommand() *cobra.Command {
 				return err
 			}
 		}
-		if err := reader.SaveLog(cmd.Context(), checkpoint, *disclosures, *path); err != nil {
+		if err := reader.SaveLog(cmd.Context(), checkpoint, *disclosures, *path); errors.Is(err, fs.ErrExist) {
+			return cli.Hint(err, "a zip file is never overwritten: choose another --out")
+		} else if err != nil {
 			return err
 		}
 		left := head.Size - min(head.Size, checkpoint.Size)

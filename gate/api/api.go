@@ -20,9 +20,6 @@ const MaxWait = time.Minute
 // ProofFile returns the name under which the proof of a receipt is saved.
 func ProofFile(index uint64) string { return ID(index).String() + ".tlog-proof" }
 
-// ActionFile returns the name under which the disclosure of a decision is saved.
-func ActionFile(index uint64) string { return ID(index).String() + ".action.json" }
-
 // An ID names a run or a request by the index of the receipt that opened it.
 // In JSON it is a string.
 type ID uint64

@@ -19,7 +19,7 @@ import (
 // Export writes the proof, and the disclosure if there is one.
 func (e *Evidence) Export(sink Sink) error {
 	if e.Disclosure != nil {
-		if err := sink(api.ActionFile(e.Receipt.Index), e.Disclosure); err != nil {
+		if err := sink(verify.DisclosureName(e.Receipt.Index), e.Disclosure); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (r *Reader) ExportLog(ctx context.Context, checkpoint tile.Signed, disclosu
 		if err != nil {
 			return err
 		}
-		if err := sink(policyPath(digest), policy); err != nil {
+		if err := sink(verify.PolicyPath(digest), policy); err != nil {
 			return err
 		}
 	}
@@ -114,7 +114,7 @@ func (r *Reader) exportDisclosures(ctx context.Context, token string, size uint6
 		if err != nil {
 			return fmt.Errorf("reading disclosure %d: %w", index, err)
 		}
-		if err := sink("disclosures/"+api.ActionFile(index), disclosure); err != nil {
+		if err := sink(verify.DisclosuresDir+"/"+verify.DisclosureName(index), disclosure); err != nil {
 			return err
 		}
 	}

@@ -155,11 +155,9 @@ func (r *Reader) Policies(ctx context.Context) (*api.Policies, error) {
 	return list, r.call(ctx, "/v1/policies", nil, list)
 }
 
-func policyPath(digest receipt.Hash) string { return "policies/" + digest.String() + ".cedar" }
-
 // Policy fetches the text of the policy with the given digest.
 func (r *Reader) Policy(ctx context.Context, digest receipt.Hash) ([]byte, error) {
-	policy, err := r.read(ctx, "/"+policyPath(digest))
+	policy, err := r.read(ctx, "/"+verify.PolicyPath(digest))
 	if err == nil && receipt.PolicyDigest(policy) != digest {
 		return nil, fmt.Errorf("%w: the text that it shows for policy %v has another digest", ErrBadAnswer, digest)
 	}

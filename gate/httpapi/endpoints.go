@@ -80,7 +80,7 @@ func (s *server) disclosures(w http.ResponseWriter, r *http.Request, caller *gat
 	archive, started := tar.NewWriter(w), false
 	err = s.gate.Disclosures(caller, size, func(index uint64, disclosure []byte) error {
 		started = true
-		if err := archive.WriteHeader(&tar.Header{Name: api.ActionFile(index), Mode: 0o600, Size: int64(len(disclosure))}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{Name: verify.DisclosureName(index), Mode: 0o600, Size: int64(len(disclosure))}); err != nil {
 			return err
 		}
 		_, err := archive.Write(disclosure)

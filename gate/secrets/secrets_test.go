@@ -67,24 +67,25 @@ func TestContains(t *testing.T) {
 func TestSafeName(t *testing.T) {
 	s := newScanner(t)
 	for name, want := range map[string]bool{
-		"":                                 true,
+		"":                                 false,
 		"mcp__github__create_pull_request": true,
 		"claude-3-5-sonnet-20241022":       true,
 		"nvidia/Llama-3_1-Nemotron-Ultra-253B-v1":      true,
 		"us.anthropic.claude-3-7-sonnet-20250219-v1:0": true,
-		"scope/planner@1.2.0+build":                   true,
+		"scope/planner@1.2.0+build":                    true,
 		"secretsmanager:GetSecretValue":                true,
 		"getRepositoryCollaboratorPermission":          true,
 		strings.Repeat("a", 64):                        true,
 		"1" + fake(letters, 18):                        true,
 
-		"1" + fake(letters, 19):              false,
-		fake(letters, 19) + "1":              false,
-		"model-" + fake(hexDigits, 32) + "-": false,
-		"ghp_" + fake(letters, 36):           false, // no digit, so only a rule knows
-		strings.Repeat("a", 65):              false,
-		"a b":                                false,
-		"é":                                  false,
+		"1" + fake(letters, 19):                false,
+		fake(letters, 19) + "1":                false,
+		"model-" + fake(hexDigits, 32) + "-":   false,
+		"ghp_" + fake(letters, 36):             false, // no digit, so only a rule knows
+		strings.Repeat("a", 65):                false,
+		"a b":                                  false,
+		"123e4567-e89b-12d3-a456-426614174000": false,
+		"é":                                    false,
 	} {
 		for range 2 { // the second answer may be from the cache
 			if got := s.SafeName(name); got != want {

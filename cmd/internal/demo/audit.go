@@ -49,7 +49,7 @@ func (d *demo) export(ctx context.Context) (_ *verify.Trust, size uint64, err er
 
 // read returns the saved proof of a receipt, and its disclosure if it has one.
 func (d *demo) read(index uint64) (proof, disclosure []byte, err error) {
-	if disclosure, err = os.ReadFile(d.path(receiptsDir, api.ActionFile(index))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if disclosure, err = os.ReadFile(d.path(receiptsDir, verify.DisclosureName(index))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
 	proof, err = os.ReadFile(d.proofPath(index))
