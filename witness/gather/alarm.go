@@ -99,14 +99,20 @@ func (g *Gatherer) Check(ctx context.Context) error {
 	members, saved := g.members, g.held.newest(func(*holding) bool { return true })
 	g.mu.Unlock()
 
+	// Both steps must end before ctx does, or a witness that hangs would fail the check.
+	step := checkTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		step = min(step, time.Until(deadline)/5*2)
+	}
+
 	// First, all that can be learned without a new signature.
-	members = each(ctx, members, func(ctx context.Context, m *member) bool { return g.ask(ctx, m, saved) })
+	members = each(ctx, step, members, func(ctx context.Context, m *member) bool { return g.ask(ctx, m, saved) })
 	if len(members) > 0 && ctx.Err() == nil {
 		cp, err := g.sign()
 		if err != nil {
 			return err
 		}
-		each(ctx, members, func(ctx context.Context, m *member) bool { return g.submit(ctx, m, cp) != nil })
+		each(ctx, step, members, func(ctx context.Context, m *member) bool { return g.submit(ctx, m, cp) != nil })
 	}
 	if err := g.Alarm(); err != nil {
 		return err
@@ -115,8 +121,8 @@ func (g *Gatherer) Check(ctx context.Context) error {
 }
 
 // each calls fn for all members at once, and returns those for which it is false.
-func each(ctx context.Context, members []*member, fn func(context.Context, *member) bool) (rest []*member) {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+func each(ctx context.Context, timeout time.Duration, members []*member, fn func(context.Context, *member) bool) (rest []*member) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var wg sync.WaitGroup
 	done := make([]bool, len(members))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gatelog/gatelog/witness/internal/testlog"
 )
@@ -24,5 +25,16 @@ func TestOperatorIsToldOnceOfUnknownLog(t *testing.T) {
 		if strings.Count(logged.String(), want) != 1 {
 			t.Errorf("want %q once in:\n%s", want, &logged)
 		}
+	}
+}
+
+func TestHungWitnessLeavesCheckTimeForTheRest(t *testing.T) {
+	l := testlog.New(t, origin).Grow(1, "")
+	g := newGatherer(t, Config{Log: l, Policy: policy(l, "all", newPeer(t, "hung", l, hangs), newPeer(t, "good", l, unmonitored))})
+	if err := g.Check(within(t, 3*time.Second)); err != nil {
+		t.Fatal(err)
+	}
+	if s := g.Status(); s[0].Err == nil || s[1].Size != 1 {
+		t.Errorf("got %+v, want one failure and one cosignature", s)
 	}
 }
