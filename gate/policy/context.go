@@ -20,12 +20,20 @@ type Call struct {
 	Tool, Target   string
 	Run            uint64
 
+	Teams    []string // the owner's
+	Resource string   // the id of the protected resource that Target is, if any
+	Tainted  bool     // the run has taken in outside content
+	Secret   bool     // a field of the call holds a secret
+
 	// Each may be nil, and may be ranged over more than once.
 	Args, Bindings iter.Seq2[string, canonical.Value]
 }
 
 // attributes are the members of Cedar's context. [Call.attribute] gives each its value.
-var attributes = []string{"args", "bindings", "decimals", "model", "owner", "planner", "run", "target", "tool"}
+var attributes = []string{
+	"args", "bindings", "decimals", "model", "owner", "planner", "resource",
+	"run", "secret", "tainted", "target", "teams", "tool",
+}
 
 func (c *Call) attribute(name string, conv *converter, v view) (cedar.Value, error) {
 	conv.decimals = name == "decimals"
@@ -40,10 +48,22 @@ func (c *Call) attribute(name string, conv *converter, v view) (cedar.Value, err
 		return cedar.String(c.Owner), nil
 	case "planner":
 		return cedar.String(c.Planner), nil
+	case "resource":
+		return cedar.String(c.Resource), nil
 	case "run":
 		return conv.number(strconv.FormatUint(c.Run, 10)), nil
+	case "secret":
+		return cedar.Boolean(c.Secret), nil
+	case "tainted":
+		return cedar.Boolean(c.Tainted), nil
 	case "target":
 		return cedar.String(c.Target), nil
+	case "teams":
+		teams := make([]cedar.Value, len(c.Teams))
+		for i, team := range c.Teams {
+			teams[i] = cedar.String(team)
+		}
+		return cedar.NewSet(teams...), nil
 	case "tool":
 		return cedar.String(c.Tool), nil
 	}

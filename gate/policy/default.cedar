@@ -19,3 +19,26 @@ unless { action in [Action::"read_file", Action::"list_files", Action::"search"]
 // @reason("Force pushes are not allowed.")
 // forbid (principal, action == Action::"git_push", resource)
 // when { context.args has force && context.args.force };
+
+// To deny any call that carries a key, token or password:
+//
+// @id("no-secrets")
+// @risk("critical")
+// forbid (principal, action, resource) when { context.secret };
+
+// To mark the run once it has read outside content, and be stricter from then on:
+//
+// @id("search-taints")
+// @taints
+// permit (principal, action == Action::"search", resource);
+//
+// @id("tainted-mail")
+// @approval("admin, not owner")
+// @risk("high")
+// forbid (principal, action == Action::"send_mail", resource) when { context.tainted };
+
+// To count an argument against amount budgets:
+//
+// @id("count-payments")
+// @amount("total")
+// permit (principal, action == Action::"pay", resource);

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -41,6 +42,17 @@ type Result struct {
 	// Witnessed is whether any matching rule has @witnessed.
 	Witnessed bool
 
+	// Risk is the greatest @risk of the matching rules, whatever the effect.
+	Risk receipt.Risk
+
+	// Taints is whether any matching rule has @taints.
+	Taints bool
+
+	// Amount is the exact sum of the distinct arguments that matching rules name
+	// with @amount. It is nil if they name none, or one that is no amount; the
+	// latter is never so for Allow or Hold.
+	Amount *big.Rat
+
 	// Message explains the result to the caller. It holds no value from the call.
 	Message string
 }
@@ -55,10 +67,15 @@ func (p *Policy) Evaluate(call *Call) Result {
 	_, outcome := cedar.Authorize(rules, nil, request)
 
 	var result Result
-	var permits, holds, denials []*rule
+	var metered, permits, holds, denials []*rule
 	for _, match := range outcome.Reasons {
 		r := p.byID[match.PolicyID]
 		result.Witnessed = result.Witnessed || r.witnessed
+		result.Taints = result.Taints || r.taints
+		result.Risk = max(result.Risk, r.risk)
+		if r.amount != "" {
+			metered = append(metered, r)
+		}
 		switch {
 		case r.permit:
 			permits = append(permits, r)
@@ -80,6 +97,7 @@ func (p *Policy) Evaluate(call *Call) Result {
 	default:
 		result.decide(Allow, permits, "allowed by rule ")
 	}
+	result.count(call, metered)
 	return result
 }
 

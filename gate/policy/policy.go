@@ -53,6 +53,7 @@ func Parse(name string, data []byte) (*Policy, error) {
 	for i, parsed := range list {
 		r, err := newRule(i, parsed)
 		if err == nil {
+			r.source = src.ruleAt(parsed.Position())
 			needs = addNeed(needs, r.need)
 			if len(needs) > 0 && needs.Validate() != nil { // one call could match every rule
 				err = fmt.Errorf("with this rule the policy's roles need more approvals in all than the limit of %d", receipt.MaxApprovals)
@@ -66,6 +67,16 @@ func Parse(name string, data []byte) (*Policy, error) {
 		}
 	}
 	return p, nil
+}
+
+// Source returns the text of a rule as it was written, annotations included,
+// under a comment that gives its file and line.
+func (p *Policy) Source(ruleID string) (string, bool) {
+	r := p.byID[cedar.PolicyID(ruleID)]
+	if r == nil {
+		return "", false
+	}
+	return r.source, true
 }
 
 func (p *Policy) add(r *rule) error {

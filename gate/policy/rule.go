@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,8 +18,6 @@ const (
 	targetType cedar.EntityType = "Target"
 )
 
-const maxReason = 1024
-
 // A rule is one permit or forbid.
 type rule struct {
 	position  int
@@ -28,7 +25,11 @@ type rule struct {
 	permit    bool
 	need      receipt.Need // zero without @approval
 	witnessed bool
+	taints    bool
+	risk      receipt.Risk
+	amount    string // the argument that @amount names
 	reason    string
+	source    string
 	tools     []string // nil if the scope names no action
 	reads     *shape
 
@@ -45,8 +46,10 @@ func newRule(position int, parsed *cedar.Policy) (*rule, error) {
 			return nil, err
 		}
 	}
-	if r.witnessed && r.denies() {
-		return nil, errors.New("@witnessed means nothing on a forbid without @approval")
+	for _, a := range tree.Annotations {
+		if r.denies() && slices.Contains(onlyIfRun, string(a.Key)) {
+			return nil, fmt.Errorf("@%s means nothing on a forbid without @approval", a.Key)
+		}
 	}
 
 	var err error
@@ -70,37 +73,6 @@ func newRule(position int, parsed *cedar.Policy) (*rule, error) {
 }
 
 func (r *rule) denies() bool { return !r.permit && r.need.Count == 0 }
-
-func (r *rule) annotate(key, value string) (err error) {
-	switch key {
-	case "id":
-		if err := receipt.CheckName("rule", value); err != nil {
-			return fmt.Errorf("@id: %w", err)
-		}
-		r.id = value
-	case "approval":
-		if r.permit {
-			return errors.New("@approval belongs on a forbid: on a permit it would hold nothing")
-		}
-		if r.need, err = receipt.ParseNeed(value); err != nil {
-			return fmt.Errorf(`@approval must be "role" or "N of role": %w`, err)
-		}
-	case "witnessed":
-		if value != "" {
-			return errors.New("@witnessed takes no value")
-		}
-		r.witnessed = true
-	case "reason":
-		if len(value) > maxReason {
-			return fmt.Errorf("@reason is longer than the limit of %d bytes", maxReason)
-		}
-		r.reason = value
-	case "doc", "description", "advice":
-	default: // a misspelt annotation would quietly change what the rule does
-		return fmt.Errorf("unknown annotation @%s: use @id, @approval, @witnessed, @reason, or @doc for notes", key)
-	}
-	return err
-}
 
 // scopeIDs returns the distinct ids that a scope names, or nil if any id will
 // do. Entities have no parents here, so `in` means the same as `==`.

@@ -37,6 +37,16 @@ func (s source) errorAt(offset int, cause string) error {
 	return fmt.Errorf("%s:%d:%d: %s", s.name, line, column, text.Escape(cause))
 }
 
+// ruleAt returns the rule that starts at a position, for [Policy.Source].
+func (s source) ruleAt(at cedar.Position) string {
+	end := at.Offset
+	for end < len(s.text)-1 && s.text[end] != ';' {
+		n, _ := nextToken(s.text[end:])
+		end += n
+	}
+	return fmt.Sprintf("// %s:%d\n%s;", s.name, at.Line, s.text[at.Offset:end])
+}
+
 // parse vets the rules one by one, then has Cedar read the whole text, so that
 // only Cedar decides what the rules are.
 func (s source) parse() (cedar.PolicyList, error) {
