@@ -36,6 +36,8 @@ type Field struct {
 	Salt  Salt
 	// Withheld, if set, is the digest that stands in for Value and Salt.
 	Withheld *Hash
+	// Preview hints at a withheld value. Nothing vouches for it.
+	Preview string
 }
 
 // A FieldKind is a field's part in an action.

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -21,6 +22,8 @@ type Approval struct {
 	Person  string           `cbor:"6,keyasint" json:"person"`
 	Key     keys.Fingerprint `cbor:"7,keyasint" json:"key"`
 	Expires Time             `cbor:"8,keyasint" json:"expires"`
+	// Tainted is the person's word that they were told that the run is tainted.
+	Tainted bool `cbor:"10,keyasint,omitempty" json:"tainted,omitzero"`
 
 	Signature keys.Signature `cbor:"9,keyasint" json:"signature"`
 }
@@ -36,7 +39,7 @@ const (
 
 // Statement returns the bytes that the approver signs, for the log named origin.
 func (a *Approval) Statement(origin string) []byte {
-	msg := canonical.AppendText(domain("gatelog/v1/approval", 9), origin)
+	msg := canonical.AppendText(domain("gatelog/v1/approval", 10), origin)
 	msg = canonical.AppendHead(msg, canonical.Uint, a.Request)
 	msg = canonical.AppendBytes(msg, a.Leaf[:])
 	msg = canonical.AppendHead(msg, canonical.Uint, a.Run)
@@ -44,7 +47,12 @@ func (a *Approval) Statement(origin string) []byte {
 	msg = canonical.AppendText(msg, string(a.Verdict))
 	msg = canonical.AppendText(msg, a.Person)
 	msg = canonical.AppendBytes(msg, a.Key[:])
-	return canonical.AppendHead(msg, canonical.Uint, uint64(a.Expires))
+	msg = canonical.AppendHead(msg, canonical.Uint, uint64(a.Expires))
+	const cborFalse, cborTrue = 0xf4, 0xf5
+	if a.Tainted {
+		return append(msg, cborTrue)
+	}
+	return append(msg, cborFalse)
 }
 
 // Sign sets the approval's key and signature.
@@ -96,19 +104,21 @@ func validateApprovals(approvals []Approval) error {
 // A Warrant is a receipt's claim that people approved what it records.
 type Warrant struct {
 	Request   uint64
-	Run       uint64
 	Action    Hash
 	Needs     Needs
 	Approvals []Approval
+	// Actor is zero for a change that no run asked for.
+	Actor   Actor
+	Tainted bool
 }
 
 // Warrant returns the claim of an approved allow or an enactment, else nil.
 func (r *Receipt) Warrant() *Warrant {
 	if d := r.Decision; d != nil && d.Reason == Approved {
-		return &Warrant{d.Request, r.Actor.Run, d.Action, d.Needs, d.Approvals}
+		return &Warrant{d.Request, d.Action, d.Needs, d.Approvals, *r.Actor, d.Tainted}
 	}
 	if e := r.Enactment; e != nil {
-		return &Warrant{e.Request, 0, e.Change.Hash(), e.Needs, e.Approvals}
+		return &Warrant{e.Request, e.Change.Hash(), e.Needs, e.Approvals, *cmp.Or(r.Actor, new(Actor)), e.Tainted}
 	}
 	return nil
 }
@@ -124,10 +134,12 @@ func (w *Warrant) Check(at Time, authenticate func(*Approval) (Approver, error))
 			return fmt.Errorf("%q rejected the request", a.Person)
 		case a.Request != w.Request || a.Leaf != w.Approvals[0].Leaf:
 			return fmt.Errorf("the approval of %q is for another request", a.Person)
-		case a.Run != w.Run:
+		case a.Run != w.Actor.Run:
 			return fmt.Errorf("the approval of %q is for another run", a.Person)
 		case a.Action != w.Action:
 			return fmt.Errorf("the approval of %q is for another action", a.Person)
+		case a.Tainted != w.Tainted:
+			return fmt.Errorf("%q was not told the truth about the run's taint", a.Person)
 		case a.Expires <= at:
 			return fmt.Errorf("the approval of %q expired at %v", a.Person, a.Expires)
 		case i > 0 && w.Approvals[i-1].Person >= a.Person:
@@ -138,7 +150,7 @@ func (w *Warrant) Check(at Time, authenticate func(*Approval) (Approver, error))
 			return err
 		}
 	}
-	if _, ok := w.Needs.Fill(approvers); !ok {
+	if _, ok := w.Needs.Fill(approvers, w.Actor.Owner); !ok {
 		return fmt.Errorf("the approvals fall short of %v", w.Needs)
 	}
 	return nil

@@ -31,7 +31,20 @@ type Decision struct {
 	Approvals []Approval `cbor:"11,keyasint,omitempty" json:"approvals,omitempty"`
 	// Mode is the gate's part in carrying out an allow.
 	Mode Mode `cbor:"12,keyasint,omitempty" json:"mode,omitzero"`
+
+	// Resource is set if the target is protected, and Grant is then what let an allow or a hold reach it.
+	Resource string `cbor:"13,keyasint,omitempty" json:"resource,omitzero"`
+	Grant    uint64 `cbor:"14,keyasint,omitempty" json:"grant,omitzero"`
+	// Tainted says that the run already was, and Taints that this allow makes it so.
+	Tainted bool `cbor:"15,keyasint,omitempty" json:"tainted,omitzero"`
+	Taints  bool `cbor:"16,keyasint,omitempty" json:"taints,omitzero"`
+	// Risk is the policy's word, and Claimed the agent's.
+	Risk    Risk `cbor:"17,keyasint,omitempty" json:"risk,omitzero"`
+	Claimed Risk `cbor:"18,keyasint,omitempty" json:"claimed_risk,omitzero"`
 }
+
+// Understated reports whether the agent claimed less risk than the policy sees.
+func (d *Decision) Understated() bool { return d.Claimed != 0 && d.Claimed < d.Risk }
 
 // An Effect is what a decision means for the call.
 type Effect string
@@ -42,43 +55,6 @@ const (
 	Deny  Effect = "deny"
 	Hold  Effect = "hold"
 )
-
-// A Reason is why a call got its answer.
-type Reason string
-
-// The reasons for a decision.
-const (
-	PolicyAllow      Reason = "POLICY_ALLOW"
-	Approved         Reason = "APPROVED"
-	ApprovalRequired Reason = "APPROVAL_REQUIRED"
-	PolicyDeny       Reason = "POLICY_DENY"
-	PolicyError      Reason = "POLICY_ERROR"
-	UnknownRequest   Reason = "UNKNOWN_REQUEST"
-	ActionMismatch   Reason = "ACTION_MISMATCH"
-	AlreadyConsumed  Reason = "ALREADY_CONSUMED"
-	Rejected         Reason = "REJECTED"
-	ApprovalExpired  Reason = "APPROVAL_EXPIRED"
-	NotApproved      Reason = "NOT_APPROVED"
-)
-
-// Effect returns the one answer that goes with r, or "" if r is no reason.
-func (r Reason) Effect() Effect {
-	switch r {
-	case PolicyAllow, Approved:
-		return Allow
-	case ApprovalRequired:
-		return Hold
-	case PolicyDeny, PolicyError, UnknownRequest, ActionMismatch, AlreadyConsumed, Rejected, ApprovalExpired, NotApproved:
-		return Deny
-	}
-	return ""
-}
-
-// FromPolicy reports whether r comes from the policy, rather than from the
-// state of a request.
-func (r Reason) FromPolicy() bool {
-	return r == PolicyAllow || r == ApprovalRequired || r == PolicyDeny || r == PolicyError
-}
 
 // A Mode is the gate's part in carrying out an allowed action.
 type Mode string
@@ -91,13 +67,14 @@ const (
 )
 
 func (d *Decision) validate(*Receipt) error {
-	if d.Effect == "" || d.Effect != d.Reason.Effect() {
+	reason := reasons[d.Reason]
+	if d.Effect == "" || d.Effect != reason.effect {
 		return errors.New("the reason does not go with the decision")
 	}
 	if len(d.Rules) > MaxRules || d.MoreRules > 0 && len(d.Rules) < MaxRules {
 		return fmt.Errorf("the first %d rules are listed, and the rest counted", MaxRules)
 	}
-	err := checkLabel("tool", d.Tool)
+	err := errors.Join(checkLabel("tool", d.Tool), checkOptionalName("resource", d.Resource), d.Risk.validate(), d.Claimed.validate())
 	for _, rule := range d.Rules {
 		err = errors.Join(err, CheckName("rule", rule))
 	}
@@ -105,8 +82,7 @@ func (d *Decision) validate(*Receipt) error {
 	switch {
 	case err != nil:
 		return err
-	case d.Request == 0 && !d.Reason.FromPolicy() && d.Reason != UnknownRequest,
-		d.Request != 0 && (d.Reason == PolicyAllow || d.Reason == UnknownRequest):
+	case d.Request == 0 && reason.request == always, d.Request != 0 && reason.request == never:
 		return errors.New("the request is missing or out of place")
 	case (len(d.Needs) > 0) != (approved || held):
 		return errors.New("the needs are missing or out of place")
@@ -116,6 +92,10 @@ func (d *Decision) validate(*Receipt) error {
 		return errors.New("only an approved allow has approvals")
 	case (d.Mode != "") != (d.Effect == Allow):
 		return errors.New("the mode is missing or out of place")
+	case (d.Grant != 0) != (d.Resource != "" && d.Effect != Deny):
+		return errors.New("the grant is missing or out of place")
+	case d.Taints && d.Effect != Allow:
+		return errors.New("only an allow taints")
 	case held:
 		return errors.Join(d.Needs.Validate(), d.Expires.validate())
 	case approved:

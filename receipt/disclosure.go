@@ -132,12 +132,13 @@ func (a *Action) SetSalts(salts Salts) error {
 }
 
 type disclosure struct {
-	Tool     string         `json:"tool"`
-	Target   *string        `json:"target,omitzero"`
-	Args     Values         `json:"args"`
-	Bindings Values         `json:"bindings,omitempty"`
-	Salts    Salts          `json:"salts"`
-	Withheld PerField[Hash] `json:"withheld,omitzero"`
+	Tool     string           `json:"tool"`
+	Target   *string          `json:"target,omitzero"`
+	Args     Values           `json:"args"`
+	Bindings Values           `json:"bindings,omitempty"`
+	Salts    Salts            `json:"salts"`
+	Withheld PerField[Hash]   `json:"withheld,omitzero"`
+	Previews PerField[string] `json:"unverified_previews,omitzero"`
 }
 
 // Disclosure returns the action as readable JSON with its salts: the content
@@ -149,6 +150,9 @@ func (a *Action) Disclosure() ([]byte, error) {
 		switch {
 		case f.Withheld != nil:
 			d.Withheld.put(f, *f.Withheld)
+			if f.Preview != "" {
+				d.Previews.put(f, f.Preview)
+			}
 		case f.Kind == Target:
 			d.Target = new(a.Target())
 		default:
@@ -190,6 +194,13 @@ func ParseDisclosure(data []byte) (*Action, error) {
 	}
 	if err := a.arrange(); err != nil {
 		return nil, err
+	}
+	for key, preview := range d.Previews.all {
+		f := a.field(key)
+		if f == nil || f.Withheld == nil {
+			return nil, fmt.Errorf("%s has a preview, but is not withheld", key.Path())
+		}
+		f.Preview = preview
 	}
 	if err := a.SetSalts(d.Salts); err != nil {
 		return nil, err

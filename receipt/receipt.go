@@ -23,13 +23,15 @@ type Receipt struct {
 	// Actor is set on every receipt that belongs to a run.
 	Actor *Actor `cbor:"3,keyasint,omitempty" json:"actor,omitzero"`
 
-	Genesis   *Genesis   `cbor:"4,keyasint,omitempty" json:"genesis,omitzero"`
-	Run       *Run       `cbor:"5,keyasint,omitempty" json:"run,omitzero"`
-	Decision  *Decision  `cbor:"6,keyasint,omitempty" json:"decision,omitzero"`
-	Approval  *Approval  `cbor:"7,keyasint,omitempty" json:"approval,omitzero"`
-	Outcome   *Outcome   `cbor:"8,keyasint,omitempty" json:"outcome,omitzero"`
-	Proposal  *Proposal  `cbor:"9,keyasint,omitempty" json:"proposal,omitzero"`
-	Enactment *Enactment `cbor:"10,keyasint,omitempty" json:"enactment,omitzero"`
+	Genesis    *Genesis    `cbor:"4,keyasint,omitempty" json:"genesis,omitzero"`
+	Run        *Run        `cbor:"5,keyasint,omitempty" json:"run,omitzero"`
+	Decision   *Decision   `cbor:"6,keyasint,omitempty" json:"decision,omitzero"`
+	Approval   *Approval   `cbor:"7,keyasint,omitempty" json:"approval,omitzero"`
+	Outcome    *Outcome    `cbor:"8,keyasint,omitempty" json:"outcome,omitzero"`
+	Proposal   *Proposal   `cbor:"9,keyasint,omitempty" json:"proposal,omitzero"`
+	Enactment  *Enactment  `cbor:"10,keyasint,omitempty" json:"enactment,omitzero"`
+	Revocation *Revocation `cbor:"11,keyasint,omitempty" json:"revocation,omitzero"`
+	Erasure    *Erasure    `cbor:"12,keyasint,omitempty" json:"erasure,omitzero"`
 }
 
 // A Kind names a receipt's body.
@@ -37,13 +39,15 @@ type Kind string
 
 // The kinds of receipt.
 const (
-	KindGenesis   Kind = "genesis"
-	KindRun       Kind = "run"
-	KindDecision  Kind = "decision"
-	KindApproval  Kind = "approval"
-	KindOutcome   Kind = "outcome"
-	KindProposal  Kind = "proposal"
-	KindEnactment Kind = "enactment"
+	KindGenesis    Kind = "genesis"
+	KindRun        Kind = "run"
+	KindDecision   Kind = "decision"
+	KindApproval   Kind = "approval"
+	KindOutcome    Kind = "outcome"
+	KindProposal   Kind = "proposal"
+	KindEnactment  Kind = "enactment"
+	KindRevocation Kind = "revocation"
+	KindErasure    Kind = "erasure"
 )
 
 type body interface{ validate(*Receipt) error }
@@ -62,6 +66,8 @@ func (r *Receipt) body() (kind Kind, b body, count int) {
 	consider(r.Outcome != nil, KindOutcome, r.Outcome)
 	consider(r.Proposal != nil, KindProposal, r.Proposal)
 	consider(r.Enactment != nil, KindEnactment, r.Enactment)
+	consider(r.Revocation != nil, KindRevocation, r.Revocation)
+	consider(r.Erasure != nil, KindErasure, r.Erasure)
 	return kind, b, count
 }
 
@@ -80,7 +86,8 @@ func (r *Receipt) Validate() error {
 	if err := errors.Join(CheckOrigin(r.Origin), r.Time.validate()); err != nil {
 		return err
 	}
-	inRun := kind == KindDecision || kind == KindOutcome || kind == KindApproval && r.Approval.Run != 0
+	inRun := kind == KindDecision || kind == KindOutcome || kind == KindApproval && r.Approval.Run != 0 ||
+		(kind == KindProposal || kind == KindEnactment) && r.Actor != nil
 	if (r.Actor != nil) != (inRun || kind == KindRun) {
 		return fmt.Errorf("%s: the actor is missing or out of place", kind)
 	}
@@ -133,9 +140,26 @@ type Run struct {
 	Expires Time `cbor:"1,keyasint" json:"expires"`
 	// Continues is the session's previous run, if it outlived one.
 	Continues uint64 `cbor:"2,keyasint,omitempty" json:"continues,omitzero"`
+	// Parent is the run that started this one, which then has no more authority than that.
+	Parent uint64 `cbor:"3,keyasint,omitempty" json:"parent,omitzero"`
+	// Marks are those of the run that it continues.
+	Marks
 }
 
-func (r *Run) validate(*Receipt) error { return r.Expires.validate() }
+// Marks are what a run cannot shed.
+type Marks struct {
+	// Tainted says that outside content has come into the run.
+	Tainted bool `cbor:"4,keyasint,omitempty" json:"tainted,omitzero"`
+	Locked  bool `cbor:"5,keyasint,omitempty" json:"locked,omitzero"`
+	Revoked bool `cbor:"6,keyasint,omitempty" json:"revoked,omitzero"`
+}
+
+func (r *Run) validate(*Receipt) error {
+	if r.Continues != 0 && r.Parent != 0 || r.Continues == 0 && r.Marks != (Marks{}) {
+		return errors.New("only a run that continues another has marks, and it has no parent")
+	}
+	return r.Expires.validate()
+}
 
 // An Outcome says what became of an allowed action.
 type Outcome struct {

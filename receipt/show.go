@@ -51,6 +51,9 @@ func (a *Action) Show() ([]string, error) {
 }
 
 func (f *Field) show() ([]string, error) {
+	if f.Preview != "" {
+		return []string{"(withheld; UNVERIFIED preview: " + text.Quote(f.Preview) + ")"}, nil
+	}
 	if f.Withheld != nil {
 		return []string{"(withheld)"}, nil
 	}
@@ -80,6 +83,10 @@ func (r *Receipt) Summary() string {
 		return fmt.Sprintf("%s %ss request %d", r.Approval.Person, r.Approval.Verdict, r.Approval.Request)
 	case KindOutcome:
 		return fmt.Sprintf("outcome of %d: %s, says the %s", r.Outcome.Allow, r.Outcome.Status, r.Outcome.Reporter)
+	case KindRevocation:
+		return r.Revocation.String()
+	case KindErasure:
+		return r.Erasure.String()
 	case KindProposal:
 		return fmt.Sprintf("proposal to %v", r.Proposal.Change)
 	}

@@ -22,6 +22,8 @@ const (
 	// MaxOpenAllows is how many of a run's allows can await an outcome. One
 	// more leaves the oldest without one for good.
 	MaxOpenAllows = 16384
+	// MaxDepth is how long a chain of runs that start runs can be.
+	MaxDepth = 8
 )
 
 // A Ledger is the state after some receipts. The zero value is an empty log's.
@@ -34,16 +36,23 @@ type Ledger struct {
 }
 
 type state struct {
-	Origin    string                                `cbor:"1,keyasint"`
-	Size      uint64                                `cbor:"2,keyasint"`
-	Now       receipt.Time                          `cbor:"3,keyasint"` // the greatest time logged
-	Genesis   *receipt.Genesis                      `cbor:"4,keyasint"`
-	Policy    receipt.Hash                          `cbor:"5,keyasint"` // the digest of the policy in force
-	Approvers map[keys.Fingerprint]receipt.Approver `cbor:"6,keyasint"`
-	People    map[string]bool                       `cbor:"7,keyasint"`
-	Agents    map[string]Agent                      `cbor:"8,keyasint"`
-	Runs      map[uint64]*Run                       `cbor:"-"`
-	Requests  map[uint64]*Request                   `cbor:"-"`
+	Origin      string                                `cbor:"1,keyasint"`
+	Size        uint64                                `cbor:"2,keyasint"`
+	Now         receipt.Time                          `cbor:"3,keyasint"` // the greatest time logged
+	Genesis     *receipt.Genesis                      `cbor:"4,keyasint"`
+	Policy      receipt.Hash                          `cbor:"5,keyasint"` // the digest of the policy in force
+	Approvers   map[keys.Fingerprint]receipt.Approver `cbor:"6,keyasint"`
+	RevokedKeys map[keys.Fingerprint]RevokedKey       `cbor:"7,keyasint"`
+	People      map[string]*Person                    `cbor:"8,keyasint"`
+	Agents      map[string]*Agent                     `cbor:"9,keyasint"`
+	Resources   map[string]*Resource                  `cbor:"10,keyasint"`
+	Grants      map[uint64]*Grant                     `cbor:"11,keyasint"`
+	Auditor     Token                                 `cbor:"12,keyasint"`
+	Frozen      bool                                  `cbor:"13,keyasint"`
+	LastFreeze  uint64                                `cbor:"14,keyasint"` // its index
+	LastChange  uint64                                `cbor:"15,keyasint"` // the index of the latest enactment or revocation
+	Runs        map[uint64]*Run                       `cbor:"-"`
+	Requests    map[uint64]*Request                   `cbor:"-"`
 }
 
 // A Rule names a way in which a history can be invalid.
@@ -51,19 +60,25 @@ type Rule string
 
 // The rules, as RECEIPT_SPEC.md lists them.
 const (
-	RuleGenesis   Rule = "GENESIS"
-	RuleOrigin    Rule = "ORIGIN"
-	RuleLifetime  Rule = "LIFETIME"
-	RuleActor     Rule = "ACTOR"
-	RuleRunLive   Rule = "RUN_LIVE"
-	RulePolicy    Rule = "POLICY"
-	RuleRequest   Rule = "REQUEST"
-	RuleReason    Rule = "REASON"
-	RuleApprover  Rule = "APPROVER"
-	RuleApproval  Rule = "APPROVAL"
-	RuleWarrant   Rule = "WARRANT"
-	RuleOutcome   Rule = "OUTCOME"
-	RuleAuthority Rule = "AUTHORITY"
+	RuleGenesis    Rule = "GENESIS"
+	RuleOrigin     Rule = "ORIGIN"
+	RuleLifetime   Rule = "LIFETIME"
+	RuleActor      Rule = "ACTOR"
+	RuleRunLive    Rule = "RUN_LIVE"
+	RulePolicy     Rule = "POLICY"
+	RuleRequest    Rule = "REQUEST"
+	RuleReason     Rule = "REASON"
+	RuleApprover   Rule = "APPROVER"
+	RuleApproval   Rule = "APPROVAL"
+	RuleWarrant    Rule = "WARRANT"
+	RuleOutcome    Rule = "OUTCOME"
+	RuleAuthority  Rule = "AUTHORITY"
+	RuleBarred     Rule = "BARRED"
+	RuleTaint      Rule = "TAINT"
+	RuleGrant      Rule = "GRANT"
+	RuleBudget     Rule = "BUDGET"
+	RuleRevocation Rule = "REVOCATION"
+	RuleErasure    Rule = "ERASURE"
 )
 
 // A Violation is why a receipt cannot come next.
@@ -103,10 +118,10 @@ func (l *Ledger) apply(r *receipt.Receipt, leaf receipt.Hash, now receipt.Time) 
 		return violation(RuleOrigin, "the receipt is of %s, not %s", r.Origin, l.Origin)
 	case r.Run != nil:
 		return l.openRun(r, now)
-	case r.Proposal != nil:
-		return l.propose(r.Proposal, leaf, now)
-	case r.Enactment != nil:
-		return l.enact(r, now)
+	case r.Revocation != nil:
+		return l.revoke(r.Revocation, now)
+	case r.Erasure != nil:
+		return l.erase(r.Erasure)
 	}
 	run, err := l.actorsRun(r.Actor, now)
 	switch {
@@ -114,6 +129,10 @@ func (l *Ledger) apply(r *receipt.Receipt, leaf receipt.Hash, now receipt.Time) 
 		return err
 	case r.Decision != nil:
 		return l.decide(r, run, leaf, now)
+	case r.Proposal != nil:
+		return l.propose(r.Proposal, run, leaf, now)
+	case r.Enactment != nil:
+		return l.enact(r, now)
 	case r.Approval != nil:
 		return l.answer(r.Approval, now)
 	}
@@ -131,5 +150,6 @@ func (l *Ledger) sweep() {
 	const minInterval = 1024
 	maps.DeleteFunc(l.Runs, func(index uint64, _ *Run) bool { return l.Run(index, l.Now) == nil })
 	maps.DeleteFunc(l.Requests, func(index uint64, _ *Request) bool { return l.Request(index, l.Now) == nil })
-	l.nextSweep = l.Size + uint64(max(minInterval, len(l.Runs)+len(l.Requests)))
+	l.sweepGrants()
+	l.nextSweep = l.Size + uint64(max(minInterval, len(l.Runs)+len(l.Requests)+len(l.Grants)))
 }

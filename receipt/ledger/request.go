@@ -11,7 +11,7 @@ import (
 // A Request is the state of a hold or a proposal.
 type Request struct {
 	Leaf receipt.Hash `cbor:"1,keyasint"`
-	// A hold has a run and a tool; a proposal has a change.
+	// A hold has a run and a tool; a proposal has a change, and a run if one asked.
 	Run     uint64          `cbor:"2,keyasint,omitempty"`
 	Tool    string          `cbor:"3,keyasint,omitempty"`
 	Change  *receipt.Change `cbor:"4,keyasint,omitempty"`
@@ -21,21 +21,28 @@ type Request struct {
 	// Approvals has each person's latest approval, sorted by person.
 	Approvals []receipt.Approval `cbor:"8,keyasint,omitempty"`
 	// Closed is Rejected or Consumed, once the request is either.
-	Closed State `cbor:"9,keyasint,omitempty"`
+	Closed   State  `cbor:"9,keyasint,omitempty"`
+	Index    uint64 `cbor:"10,keyasint"`
+	Grant    uint64 `cbor:"11,keyasint,omitempty"` // under which a hold was made
+	Proposer string `cbor:"12,keyasint,omitempty"`
 }
 
 // A State is where a request stands.
 type State string
 
 // The states of a request. It can go back from Approved to Pending, as
-// approvals expire; the last three are final.
+// approvals lapse; from the other four it never becomes usable.
 const (
 	Pending  State = "pending"
 	Approved State = "approved"
 	Rejected State = "rejected"
 	Consumed State = "consumed"
 	Expired  State = "expired"
+	Revoked  State = "revoked"
 )
+
+// Open reports whether a request in this state can still be answered or used.
+func (s State) Open() bool { return s == Pending || s == Approved }
 
 // Request returns the request that was opened at index, or nil if there is
 // none at now. A hold is known until its run ends, so that a late call learns
@@ -55,10 +62,32 @@ func (l *Ledger) State(q *Request, now receipt.Time) State {
 		return q.Closed
 	case now >= q.Expires:
 		return Expired
+	case l.revoked(q, now) != "":
+		return Revoked
 	case l.Quorum(q, now) != nil:
 		return Approved
 	}
 	return Pending
+}
+
+// revoked returns the reason for which an unexpired request is revoked, if it is.
+func (l *Ledger) revoked(q *Request, now receipt.Time) receipt.Reason {
+	run := l.Runs[q.Run]
+	switch {
+	case q.Index < l.LastFreeze || run != nil && l.Marks(run).Revoked:
+		return receipt.RequestRevoked
+	case q.Grant != 0 && !l.Covers(q.Grant, run, q.Tool, q.Index, now):
+		return receipt.GrantRevoked
+	}
+	return ""
+}
+
+// Asker returns the owner of the run that opened q, and whether that run is tainted.
+func (l *Ledger) Asker(q *Request) (owner string, tainted bool) {
+	if run := l.Runs[q.Run]; run != nil {
+		return run.Actor.Owner, l.Marks(run).Tainted
+	}
+	return "", false
 }
 
 // Standing says what a call gets by naming the request q, which may be nil:
@@ -77,25 +106,33 @@ func (l *Ledger) Standing(q *Request, run uint64, tool string, action receipt.Ha
 		return receipt.AlreadyConsumed
 	case state == Rejected:
 		return receipt.Rejected
+	case state == Revoked:
+		return l.revoked(q, now)
 	case state == Expired || l.Quorum(q, 0) != nil:
 		return receipt.ApprovalExpired
 	}
 	return receipt.NotApproved
 }
 
-// Live returns the approvals of q that have not expired at now.
-func (q *Request) Live(now receipt.Time) []receipt.Approval {
-	return slices.DeleteFunc(slices.Clone(q.Approvals), func(a receipt.Approval) bool { return a.Expires <= now })
+// Live returns the approvals of q that still count: they have not expired,
+// their keys are enrolled, and they were given knowing of any taint.
+func (l *Ledger) Live(q *Request, now receipt.Time) []receipt.Approval {
+	_, tainted := l.Asker(q)
+	return slices.DeleteFunc(slices.Clone(q.Approvals), func(a receipt.Approval) bool {
+		_, enrolled := l.Approvers[a.Key]
+		return a.Expires <= now || !enrolled || a.Tainted != tainted
+	})
 }
 
 // Quorum returns live approvals that meet the needs of q, or nil if there are too few.
 func (l *Ledger) Quorum(q *Request, now receipt.Time) []receipt.Approval {
-	live := q.Live(now)
+	live := l.Live(q, now)
 	approvers := make([]receipt.Approver, len(live))
 	for i, a := range live {
 		approvers[i] = l.Approvers[a.Key]
 	}
-	chosen, _ := q.Needs.Fill(approvers)
+	owner, _ := l.Asker(q)
+	chosen, _ := q.Needs.Fill(approvers, owner)
 	var quorum []receipt.Approval
 	for _, i := range chosen {
 		quorum = append(quorum, live[i])
@@ -108,15 +145,16 @@ func (l *Ledger) answer(a *receipt.Approval, now receipt.Time) error {
 	if q == nil {
 		return violation(RuleRequest, "there is no request %d", a.Request)
 	}
-	if state := l.State(q, now); state != Pending && state != Approved {
+	if state := l.State(q, now); !state.Open() {
 		return violation(RuleRequest, "request %d is already %s", a.Request, state)
 	}
 	approver, ok := l.Approvers[a.Key]
+	owner, tainted := l.Asker(q)
 	switch {
 	case !ok:
 		return violation(RuleApprover, "key %v is not enrolled", a.Key)
-	case !q.Needs.Wants(approver.Roles):
-		return violation(RuleApprover, "request %d needs %v, and the key of %s has no such role", a.Request, q.Needs, approver.Person)
+	case !q.Needs.Wants(approver, owner):
+		return violation(RuleApprover, "request %d needs %v, and %s, with this key, is not that", a.Request, q.Needs, approver.Person)
 	case a.Leaf != q.Leaf || a.Run != q.Run || a.Action != q.Action:
 		return violation(RuleApproval, "the approval is for another hold, run or action than request %d", a.Request)
 	case a.Expires <= now || a.Expires > q.Expires:
@@ -129,8 +167,11 @@ func (l *Ledger) answer(a *receipt.Approval, now receipt.Time) error {
 		q.close(Rejected)
 		return nil
 	}
+	if a.Tainted != tainted {
+		return violation(RuleTaint, "run %d is tainted: %t, and the approval says otherwise; look at request %d again", q.Run, tainted, a.Request)
+	}
 	if q.Change != nil {
-		if err := l.checkChange(*q.Change); err != nil {
+		if err := l.checkProposal(q, now); err != nil {
 			return err
 		}
 	}
@@ -140,7 +181,7 @@ func (l *Ledger) answer(a *receipt.Approval, now receipt.Time) error {
 	switch {
 	case !again:
 		q.Approvals = slices.Insert(q.Approvals, i, *a)
-	case q.Approvals[i].Expires > now:
+	case slices.Contains(l.Live(q, now), q.Approvals[i]):
 		return violation(RuleApprover, "%s has already approved request %d, and counts once", a.Person, a.Request)
 	default:
 		q.Approvals[i] = *a
@@ -154,9 +195,10 @@ func (l *Ledger) consume(q *Request, w *receipt.Warrant, now receipt.Time) error
 		return violation(RuleWarrant, "request %d needs %v, not %v", w.Request, q.Needs, w.Needs)
 	}
 	// A logged approval had its signature checked when it was logged.
+	live := l.Live(q, now)
 	err := w.Check(now, func(a *receipt.Approval) (receipt.Approver, error) {
-		if !slices.Contains(q.Approvals, *a) {
-			return receipt.Approver{}, fmt.Errorf("the approval of %q is not in the log", a.Person)
+		if !slices.Contains(live, *a) {
+			return receipt.Approver{}, fmt.Errorf("the approval of %q is not in the log, or no longer counts", a.Person)
 		}
 		return l.Approvers[a.Key], nil
 	})

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/gatelog/gatelog/receipt"
@@ -12,6 +13,15 @@ type Run struct {
 	Expires receipt.Time  `cbor:"2,keyasint"`
 	// Open has the indexes of the allows that await an outcome, in ascending order.
 	Open []uint64 `cbor:"3,keyasint"`
+	// Own has the marks that were put on this very run: see [Ledger.Marks].
+	Own      receipt.Marks `cbor:"4,keyasint"`
+	Parent   uint64        `cbor:"5,keyasint,omitempty"`
+	LastLock uint64        `cbor:"6,keyasint,omitempty"` // its index
+	Grants   []uint64      `cbor:"7,keyasint,omitempty"`
+	// Calls counts the allows of the run and its descendants.
+	Calls uint64 `cbor:"8,keyasint,omitempty"`
+	// Budget, if set, stands in for the agent's budget for each run.
+	Budget *receipt.Limit `cbor:"9,keyasint,omitempty"`
 }
 
 // Run returns the run that was opened at index, or nil if none is live at now.
@@ -28,17 +38,78 @@ func (r *Run) Awaits(index uint64) bool {
 	return ok
 }
 
+// Lineage yields a live run, the run that started it, and so on. None ends before it does.
+func (l *Ledger) Lineage(run *Run) iter.Seq[*Run] {
+	return func(yield func(*Run) bool) {
+		for r := run; r != nil && yield(r) && r.Parent != 0; {
+			r = l.Runs[r.Parent]
+		}
+	}
+}
+
+// Root returns the last of a run's lineage. It bears the lock for all of them,
+// so that a run cannot have its children take the blame.
+func (l *Ledger) Root(run *Run) (root *Run) {
+	for root = range l.Lineage(run) { //nolint:revive // the last value is the point
+	}
+	return root
+}
+
+// Marks returns a run's own marks together with those that it has from its
+// lineage and its agent.
+func (l *Ledger) Marks(run *Run) (m receipt.Marks) {
+	m.Revoked = run.Actor.Run < l.Agents[run.Actor.Agent].Token.LastRevoked
+	for r := range l.Lineage(run) {
+		m = receipt.Marks{Tainted: m.Tainted || r.Own.Tainted, Locked: m.Locked || r.Own.Locked, Revoked: m.Revoked || r.Own.Revoked}
+	}
+	return m
+}
+
+// Bar returns the reason for which every call of a run is denied, or "" if there is none.
+func (l *Ledger) Bar(run *Run) receipt.Reason {
+	switch m := l.Marks(run); {
+	case m.Revoked:
+		return receipt.RunRevoked
+	case l.Frozen:
+		return receipt.GateFrozen
+	case m.Locked:
+		return receipt.RunLocked
+	}
+	return ""
+}
+
+func (l *Ledger) lock(run *Run) {
+	root := l.Root(run)
+	root.Own.Locked, root.LastLock = true, l.Size
+}
+
 func (l *Ledger) openRun(r *receipt.Receipt, now receipt.Time) error {
-	if agent, ok := l.Agents[r.Actor.Agent]; !ok || agent.Owner != r.Actor.Owner {
+	if agent := l.Agents[r.Actor.Agent]; agent == nil || agent.Owner != r.Actor.Owner {
 		return violation(RuleActor, "%s has no agent %s", r.Actor.Owner, r.Actor.Agent)
+	} else if agent.Token.Revoked {
+		return violation(RuleBarred, "agent %s, or its token, is revoked", r.Actor.Agent)
+	}
+	limit := MaxRunLifetime
+	if r.Run.Parent != 0 {
+		parent := l.Run(r.Run.Parent, now)
+		if parent == nil || parent.Actor.Agent != r.Actor.Agent {
+			return violation(RuleActor, "agent %s has no live run %d", r.Actor.Agent, r.Run.Parent)
+		}
+		if len(slices.Collect(l.Lineage(parent))) >= MaxDepth {
+			return violation(RuleActor, "runs can start runs only %d deep", MaxDepth)
+		}
+		if bar := l.Bar(parent); bar != "" {
+			return violation(RuleBarred, "run %d can start no other: %s", r.Run.Parent, bar)
+		}
+		limit = parent.Expires.Sub(now)
 	}
 	if r.Run.Continues >= l.Size || l.Run(r.Run.Continues, now) != nil {
 		return violation(RuleActor, "run %d has not ended, so none continues it", r.Run.Continues)
 	}
-	if err := checkLifetime("run", r.Run.Expires, now, MaxRunLifetime); err != nil {
+	if err := checkLifetime("run", r.Run.Expires, now, limit); err != nil {
 		return err
 	}
-	run := &Run{Actor: *r.Actor, Expires: r.Run.Expires}
+	run := &Run{Actor: *r.Actor, Expires: r.Run.Expires, Parent: r.Run.Parent, Own: r.Run.Marks}
 	run.Actor.Run = l.Size
 	l.Runs[l.Size] = run
 	return nil
@@ -57,40 +128,6 @@ func (l *Ledger) actorsRun(actor *receipt.Actor, now receipt.Time) (*Run, error)
 		return nil, violation(RuleActor, "run %d belongs to %v", actor.Run, &run.Actor)
 	}
 	return run, nil
-}
-
-func (l *Ledger) decide(r *receipt.Receipt, run *Run, leaf receipt.Hash, now receipt.Time) error {
-	d := r.Decision
-	if d.Policy != l.Policy {
-		return violation(RulePolicy, "the decision names policy %v, but %v is in force", d.Policy, l.Policy)
-	}
-	var used *Request
-	if d.Request != 0 {
-		used = l.Request(d.Request, now)
-		// An approval can satisfy a hold, never a deny: policy still has the last word.
-		standing := l.Standing(used, run.Actor.Run, d.Tool, d.Action, now)
-		if d.Reason != standing && (standing != receipt.Approved || !d.Reason.FromPolicy()) {
-			return violation(RuleReason, "the decision says %s, but request %d gives %s", d.Reason, d.Request, standing)
-		}
-	}
-	switch d.Reason {
-	case receipt.ApprovalRequired:
-		if err := checkLifetime("request", d.Expires, now, min(MaxRequestLifetime, run.Expires.Sub(now))); err != nil {
-			return err
-		}
-		l.Requests[l.Size] = &Request{Leaf: leaf, Run: run.Actor.Run, Tool: d.Tool, Action: d.Action, Needs: d.Needs, Expires: d.Expires}
-	case receipt.Approved:
-		if err := l.consume(used, r.Warrant(), now); err != nil {
-			return err
-		}
-	}
-	if d.Effect == receipt.Allow {
-		if len(run.Open) == MaxOpenAllows {
-			run.Open = run.Open[1:]
-		}
-		run.Open = append(run.Open, l.Size)
-	}
-	return nil
 }
 
 func (r *Run) conclude(o *receipt.Outcome) error {

@@ -65,7 +65,7 @@ func (r *Required) apply(e *entry, l *ledger.Ledger) *Failure {
 	for i, a := range d.Approvals {
 		approvers[i], people[i] = l.Approvers[a.Key], a.Person
 	}
-	if _, ok := r.Needs.Fill(approvers); ok && len(approvers) > 0 {
+	if _, ok := r.Needs.Fill(approvers, e.Actor.Owner); ok && len(approvers) > 0 {
 		return nil
 	}
 	by := "nobody"

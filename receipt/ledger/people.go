@@ -1,0 +1,127 @@
+package ledger
+
+import (
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// A Person is the state of someone who has, or had, an enrolled key.
+type Person struct {
+	// Teams has the index at which they joined each of their teams.
+	Teams map[string]uint64 `cbor:"1,keyasint"`
+}
+
+// A RevokedKey is an approver's key that can never be enrolled again.
+type RevokedKey struct {
+	receipt.Approver
+	Index uint64 `cbor:"4,keyasint"` // of the revocation
+}
+
+// A Token is the state of an agent's or the auditor's token, which itself is not in the log.
+type Token struct {
+	// Request is the proposal that issued it, or zero for the genesis.
+	Request uint64 `cbor:"1,keyasint"`
+	Revoked bool   `cbor:"2,keyasint,omitempty"`
+	// LastRevoked is the index at which it or an earlier one was revoked. An agent's runs from before then are too.
+	LastRevoked uint64 `cbor:"3,keyasint,omitempty"`
+}
+
+// An Agent is the state of an enrolled agent.
+type Agent struct {
+	Owner string `cbor:"1,keyasint"`
+	Token Token  `cbor:"2,keyasint"`
+	// Revoked says that it will get no other token.
+	Revoked bool `cbor:"3,keyasint,omitempty"`
+	// Calls counts its allows.
+	Calls   uint64        `cbor:"4,keyasint"`
+	Budget  receipt.Limit `cbor:"5,keyasint"`
+	EachRun receipt.Limit `cbor:"6,keyasint"`
+}
+
+func (l *Ledger) begin(r *receipt.Receipt) error {
+	g := r.Genesis
+	if g.ReceiptKey == g.LogKey {
+		return violation(RuleGenesis, "receipts and checkpoints need a key each")
+	}
+	if _, ok := g.Needs().Fill(g.Admins, ""); !ok {
+		return violation(RuleGenesis, "changes need %v, and there are fewer people than that", g.Needs())
+	}
+	next := Ledger{state: state{
+		Origin:      r.Origin,
+		Genesis:     g,
+		Policy:      g.Policy,
+		Approvers:   map[keys.Fingerprint]receipt.Approver{},
+		RevokedKeys: map[keys.Fingerprint]RevokedKey{},
+		People:      map[string]*Person{},
+		Agents:      map[string]*Agent{},
+		Resources:   map[string]*Resource{},
+		Grants:      map[uint64]*Grant{},
+		Runs:        map[uint64]*Run{},
+		Requests:    map[uint64]*Request{},
+	}}
+	var changes []receipt.Change
+	for _, admin := range g.Admins {
+		changes = append(changes, receipt.Change{Approver: &admin})
+	}
+	for _, agent := range g.Agents {
+		changes = append(changes, receipt.Change{Agent: &agent})
+	}
+	for _, c := range changes {
+		p, err := next.plan(c, "", r.Time)
+		if err != nil {
+			return err
+		}
+		p.enact(new(Request))
+	}
+	*l = next
+	return nil
+}
+
+func (l *Ledger) checkPerson(name string) error {
+	if l.People[name] == nil {
+		return violation(RuleAuthority, "%s is not enrolled", name)
+	}
+	return nil
+}
+
+// keysOf says whether a person has an enrolled key, and whether one is an admin's.
+func (l *Ledger) keysOf(person string) (enrolled, admin bool) {
+	for _, a := range l.Approvers {
+		if a.Person == person {
+			enrolled, admin = true, admin || a.IsAdmin()
+		}
+	}
+	return enrolled, admin
+}
+
+func (l *Ledger) planApprover(a *receipt.Approver) (plan, error) {
+	id := a.Key.Fingerprint()
+	if holder, ok := l.Approvers[id]; ok {
+		return plan{}, violation(RuleAuthority, "that key is already enrolled for %s", holder.Person)
+	}
+	if _, ok := l.RevokedKeys[id]; ok {
+		return plan{}, violation(RuleAuthority, "that key was revoked, and cannot come back")
+	}
+	if a.Key == l.Genesis.ReceiptKey || a.Key == l.Genesis.LogKey {
+		return plan{}, violation(RuleAuthority, "a key that the gate holds cannot approve")
+	}
+	return plan{enact: func(*Request) {
+		l.Approvers[id] = *a
+		if l.People[a.Person] == nil {
+			l.People[a.Person] = &Person{Teams: map[string]uint64{}}
+		}
+	}}, nil
+}
+
+func (l *Ledger) planAgent(a *receipt.Agent) (plan, error) {
+	agent := l.Agents[a.Name]
+	if agent == nil {
+		agent = &Agent{Owner: a.Owner}
+	} else if agent.Owner != a.Owner || agent.Revoked || !agent.Token.Revoked {
+		return plan{}, violation(RuleAuthority, "there is already an agent %s", a.Name)
+	}
+	return plan{enact: func(q *Request) {
+		agent.Token.Request, agent.Token.Revoked = q.Index, false
+		l.Agents[a.Name] = agent
+	}}, l.checkPerson(a.Owner)
+}

@@ -1,0 +1,102 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// Keeper returns the person who, beside the admins, may revoke r. It is "" if
+// only they may, and ok is false if there is no such thing to revoke.
+func (l *Ledger) Keeper(r receipt.Revoked, now receipt.Time) (person string, ok bool) {
+	switch {
+	case r.Run != 0 || r.Lock != 0:
+		if run := l.Run(r.Run+r.Lock, now); run != nil {
+			return run.Actor.Owner, true
+		}
+	case r.Agent != "" || r.Token != "":
+		if agent := l.Agents[r.Agent+r.Token]; agent != nil {
+			return agent.Owner, true
+		}
+	case r.Grant != 0:
+		if g := l.Grant(r.Grant, now); g != nil {
+			return l.Resources[g.Resource].Owner, true
+		}
+	case r.Member != nil:
+		if p := l.People[r.Member.Person]; p != nil {
+			_, member := p.Teams[r.Member.Team]
+			return r.Member.Person, member
+		}
+	case r.Key != nil:
+		a, enrolled := l.Approvers[*r.Key]
+		return a.Person, enrolled
+	default:
+		return "", true
+	}
+	return "", false
+}
+
+// revoke only sets marks. Requests and grants look at them when they are used,
+// so nothing that waits can be missed.
+func (l *Ledger) revoke(v *receipt.Revocation, now receipt.Time) error {
+	r := v.Revoked
+	keeper, ok := l.Keeper(r, now)
+	if !ok {
+		return violation(RuleRevocation, "it says that %v, but there is no such thing, or it has ended", r)
+	}
+	if enrolled, admin := l.keysOf(v.By); v.By != "" && !admin && (!enrolled || v.By != keeper) {
+		return violation(RuleRevocation, "it says that %v, but that is not for %s to do", r, v.By)
+	}
+	// To revoke twice is harmless, but for a freeze, which would end the request to unfreeze.
+	switch {
+	case r.Run != 0:
+		l.Runs[r.Run].Own.Revoked = true
+	case r.Lock != 0:
+		l.lock(l.Runs[r.Lock])
+	case r.Agent != "":
+		l.Agents[r.Agent].Revoked = true
+		l.Agents[r.Agent].Token.revoke(l.Size)
+	case r.Token != "":
+		l.Agents[r.Token].Token.revoke(l.Size)
+	case r.Auditor:
+		l.Auditor.revoke(l.Size)
+	case r.Grant != 0:
+		l.Grants[r.Grant].Revoked = true
+	case r.Member != nil:
+		delete(l.People[r.Member.Person].Teams, r.Member.Team)
+	case r.Key != nil:
+		if l.IsLastAdmin(*r.Key) && !r.LastAdmin {
+			return violation(RuleRevocation, "without this key there would never again be %v to approve a change", l.Genesis.Needs())
+		}
+		l.RevokedKeys[*r.Key] = RevokedKey{l.Approvers[*r.Key], l.Size}
+		delete(l.Approvers, *r.Key)
+	case l.Frozen:
+		return violation(RuleRevocation, "the gate is already frozen")
+	default:
+		l.Frozen, l.LastFreeze = true, l.Size
+	}
+	l.LastChange = l.Size
+	return nil
+}
+
+func (t *Token) revoke(index uint64) { t.Revoked, t.LastRevoked = true, index }
+
+// IsLastAdmin reports whether key is an admin's, without which too few remain to approve a change.
+func (l *Ledger) IsLastAdmin(key keys.Fingerprint) bool {
+	approver := l.Approvers[key]
+	others := slices.DeleteFunc(slices.Collect(maps.Values(l.Approvers)), func(a receipt.Approver) bool { return a.Key == approver.Key })
+	_, enough := l.Genesis.Needs().Fill(others, "")
+	return approver.IsAdmin() && !enough
+}
+
+func (l *Ledger) erase(e *receipt.Erasure) error {
+	if e.To > l.Size {
+		return violation(RuleErasure, "it covers receipts that come after it")
+	}
+	if enrolled, _ := l.keysOf(e.By); e.By != "" && !enrolled {
+		return violation(RuleErasure, "%s is not enrolled", e.By)
+	}
+	return nil
+}
