@@ -63,11 +63,14 @@ func (a *answering) run(c *connection, args []string) (err error) {
 	if a.hash != "" && new(receipt.Hash).UnmarshalText([]byte(a.hash)) != nil {
 		return errors.New("--action-hash takes 64 hex digits")
 	}
+	if a.validFor <= 0 {
+		return errors.New("--valid-for takes a positive duration, such as 10m")
+	}
 	// To reject a request by its number is safe without a look at it.
 	ask := a.hash == "" && (a.verdict == receipt.Approve || len(args) == 0)
 	if ask && a.tty == nil {
 		return cli.Hint(errors.New("there is no terminal on which to ask"),
-			`a script must name the action with --action-hash; "gatelog pending REQUEST" shows both`)
+			`a script must name the action with --action-hash; "gatelog pending REQUEST" shows the action and its hash`)
 	}
 	if a.approver, err = c.approver(a.tty); err != nil {
 		return err
@@ -136,7 +139,7 @@ func sendAnswer(out *output, approver *client.Approver, q *client.Request, verdi
 	result := "is " + text.Escape(string(answer.State))
 	switch answer.State {
 	case ledger.Pending:
-		result = fmt.Sprintf(`has your approval, and still needs others to make up %v: they run "gatelog approve %v"`, q.Needs, q.ID)
+		result = fmt.Sprintf(`has your approval, and still needs others to make up %v: they run "gatelog approve %v --key KEY"`, q.Needs, q.ID)
 	case ledger.Consumed:
 		result = "has taken effect: " + q.Title()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -39,14 +40,14 @@ with --key, which must be an admin's. It takes effect once enough admins have.`,
 			return errors.New("enrol either a person, as NAME=FILE.pub with --role, or an --agent")
 		}
 		if *agent != "" {
-			return propose(c, out, api.Propose{Agent: &receipt.Agent{Name: *agent, Owner: *owner}}, *tokenFile)
+			return proposeAgent(c, out, receipt.Agent{Name: *agent, Owner: *owner}, *tokenFile)
 		}
 		slices.Sort(*roles)
 		approver, err := readApprover(args[0], slices.Compact(*roles))
 		if err != nil {
 			return err
 		}
-		return propose(c, out, api.Propose{Approver: &approver}, "")
+		return propose(c, out, api.Propose{Approver: &approver})
 	}).requireKey()
 	return cmd
 }
@@ -59,7 +60,7 @@ func policyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return propose(c, out, api.Propose{Policy: new(string(policy))}, "")
+		return propose(c, out, api.Propose{Policy: new(string(policy))})
 	}).requireKey()
 
 	show := &cobra.Command{Use: "show", Short: "Print the policy in force", Args: cobra.NoArgs}
@@ -81,27 +82,38 @@ func policyCommand() *cobra.Command {
 	return cli.Group("policy", "Show or change the gate's policy", set, show)
 }
 
-// propose proposes a change, saves a new agent's token, and gives the proposer's approval.
-func propose(c *connection, out *output, change api.Propose, tokenFile string) error {
-	if _, err := os.Lstat(tokenFile); err == nil {
-		return cli.Hint(fmt.Errorf("%s already exists", tokenFile), "a token is never overwritten: choose another name")
-	}
+// propose proposes a change, and gives the proposer's approval.
+func propose(c *connection, out *output, change api.Propose) error {
 	admin, err := c.approver(terminal.Open())
 	if err != nil {
 		return err
 	}
-	if change.Agent != nil {
-		change.Agent.Owner = cmp.Or(change.Agent.Owner, admin.Self.Person)
-	}
-	q, token, err := admin.Propose(c.cmd.Context(), change)
+	q, _, err := admin.Propose(c.cmd.Context(), change)
 	if err != nil {
 		return err
 	}
-	if change.Agent != nil {
-		// First, so that no agent is enrolled whose token is lost.
-		if err := durable.Create(tokenFile, []byte(token+"\n"), 0o600); err != nil {
-			return err
-		}
+	return sendAnswer(out, admin, q, receipt.Approve, client.DefaultValidity)
+}
+
+// proposeAgent is propose for a new agent, whose token it saves before it approves.
+func proposeAgent(c *connection, out *output, agent receipt.Agent, tokenFile string) error {
+	admin, err := c.approver(terminal.Open())
+	if err != nil {
+		return err
+	}
+	// Claim the file first: other admins might approve a proposal whose token was lost.
+	if err := durable.Create(tokenFile, nil, 0o600); errors.Is(err, fs.ErrExist) {
+		return cli.Hint(fmt.Errorf("%s already exists", tokenFile), "a token is never overwritten: choose another name")
+	} else if err != nil {
+		return err
+	}
+	agent.Owner = cmp.Or(agent.Owner, admin.Self.Person)
+	q, token, err := admin.Propose(c.cmd.Context(), api.Propose{Agent: &agent})
+	if err == nil {
+		err = durable.Replace(tokenFile, []byte(token+"\n"), 0o600)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(tokenFile))
 	}
 	return sendAnswer(out, admin, q, receipt.Approve, client.DefaultValidity)
 }

@@ -49,8 +49,12 @@ func (c *connection) addKey() *connection {
 
 func (c *connection) requireKey() { cli.Require(c.addKey().cmd, "key") }
 
+// addToken comes after addKey, in a command that takes either.
 func (c *connection) addToken() *connection {
 	c.cmd.Flags().StringVar(&c.tokenFile, "token-file", "", "the `file` with your token (or "+cli.TokenEnv+"; default: the folder's auditor.token)")
+	if c.cmd.Flag("key") != nil {
+		c.cmd.MarkFlagsMutuallyExclusive("key", "token-file")
+	}
 	return c
 }
 
@@ -62,7 +66,7 @@ func (c *connection) target() (url string, dir datadir.Dir, err error) {
 	if url = os.Getenv("GATELOG_URL"); url != "" && c.folder.given == "" {
 		return url, "", nil
 	}
-	if dir, err = c.folder.dir(); err != nil {
+	if dir, err = c.folder.existing(); err != nil {
 		return "", "", err
 	}
 	if url, err = dir.URL(); err != nil {

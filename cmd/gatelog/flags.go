@@ -30,6 +30,15 @@ func (f *dirFlag) dir() (datadir.Dir, error) {
 	return dir, nil
 }
 
+// existing is dir, for a command that needs a gate to be there.
+func (f *dirFlag) existing() (datadir.Dir, error) {
+	dir, err := f.dir()
+	if err == nil && dir.Remnant() == "" {
+		err = cli.Hint(fmt.Errorf("no gate is set up in %s", dir), `set one up with "gatelog init%v", or name another folder with --dir`, f)
+	}
+	return dir, err
+}
+
 // String returns the flag as a command in a hint must repeat it.
 func (f *dirFlag) String() string {
 	if f.given == "" {

@@ -63,6 +63,9 @@ func (s *setup) run(cmd *cobra.Command, dir datadir.Dir, folder *dirFlag) (err e
 		}
 		return cli.Hint(err, `"gatelog serve%v" runs the gate that is there; for another, choose another --dir`, folder)
 	}
+	if s.threshold < 1 {
+		return errors.New("--threshold is at least 1")
+	}
 	charter := gate.Charter{Threshold: s.threshold, Agent: s.agent, Policy: policy.Default}
 	if s.policyFile != "" {
 		if charter.Policy, err = readPolicy(s.policyFile); err != nil {

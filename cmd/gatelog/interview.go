@@ -46,8 +46,9 @@ func (s *setup) interview(tty *terminal.Terminal, dir datadir.Dir, charter *gate
 		if strings.HasPrefix(answer, "ssh-") && strings.Contains(answer, " ") {
 			admin.Key, err = keys.ParsePublic(answer)
 		} else if answer != "" {
-			admin.Key, err = openssh.ReadPublic(expandHome(answer))
-			*keyFile = strings.TrimSuffix(expandHome(answer), ".pub")
+			if admin.Key, err = openssh.ReadPublic(expandHome(answer)); err == nil {
+				*keyFile = strings.TrimSuffix(expandHome(answer), ".pub")
+			}
 		}
 		return err
 	})

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/gatelog/gatelog/cmd/internal/listen"
 	"github.com/gatelog/gatelog/cmd/internal/terminal"
 	"github.com/gatelog/gatelog/gate/datadir"
+	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/store/pebble"
 )
 
@@ -31,17 +31,19 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if dir.Remnant() == "" {
-			if terminal.Open() == nil {
-				return cli.Hint(fmt.Errorf("no gate is set up in %s", dir), `set one up with "gatelog init%v"`, folder)
-			}
-			if err := newSetup().run(cmd, dir, folder); err != nil {
-				return err
-			}
+		if dir.Remnant() == "" && terminal.Open() != nil {
+			err = newSetup().run(cmd, dir, folder)
+		} else {
+			_, err = folder.existing()
+		}
+		if err != nil {
+			return err
 		}
 		switch err := serve(cmd, dir, flags); {
-		case errors.Is(err, datadir.ErrLogGone):
-			return cli.Hint(err, `put the folder's db back, or start over in another folder with "gatelog init"`)
+		case errors.Is(err, datadir.ErrLogGone), errors.Is(err, datadir.ErrPartial):
+			return cli.Hint(err, `put back what is missing, or start over in another folder with "gatelog init"`)
+		case errors.Is(err, log.ErrWrongKey):
+			return cli.Hint(err, "the origin in %s, and the keys, must be those that the gate was set up with", datadir.ConfigFile)
 		case errors.Is(err, pebble.ErrLocked):
 			return cli.Hint(err, "this gate is already running")
 		default:
@@ -54,6 +56,9 @@ func serveCommand() *cobra.Command {
 func serve(cmd *cobra.Command, dir datadir.Dir, flags listen.Options) (err error) {
 	ctx, stop := cli.UntilSignal(cmd)
 	defer stop()
+	if err := dir.CheckWhole(); err != nil {
+		return err
+	}
 	cfg, err := dir.Config()
 	if err != nil {
 		return err
@@ -76,6 +81,8 @@ func serve(cmd *cobra.Command, dir datadir.Dir, flags listen.Options) (err error
 	if err := dir.SetURL(listener.URL()); err != nil {
 		return err
 	}
+	// Else clients would send their tokens to whatever has the port next.
+	defer func() { err = errors.Join(err, dir.ClearURL()) }()
 	go func() {
 		<-g.Done() // a fault of the disk stops the gate, and Close says which
 		stop()

@@ -35,7 +35,7 @@ func editWitnesses(cmd *cobra.Command, edit func(trust []byte, args []string, th
 	threshold := cmd.Flags().String("threshold", "", "how many witnesses make a quorum: all, any or a `number` (default: as it is, at first all)")
 	folder, out := addDir(cmd), addJSON(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		dir, err := folder.dir()
+		dir, err := folder.existing()
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package datadir
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -37,7 +38,7 @@ type duration struct{ d time.Duration }
 
 func (d *duration) UnmarshalText(data []byte) (err error) {
 	if d.d, err = time.ParseDuration(string(data)); err != nil || d.d <= 0 {
-		return errors.New(`a duration is positive, and written like "90s", "15m" or "12h"`)
+		return fmt.Errorf(`%q is not a positive duration such as "90s", "15m" or "12h"`, data)
 	}
 	return nil
 }
@@ -76,14 +77,7 @@ func (d Dir) Config() (*Config, error) {
 		return nil, err
 	}
 	c := &Config{Listen: DefaultListen}
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return nil, fmt.Errorf("%s: line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	} else if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := located.Position()
-		return nil, fmt.Errorf("%s: line %d: %w", path, line, err)
-	} else if err != nil {
+	if err := c.decode(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if c.Origin == "" {
@@ -95,4 +89,23 @@ func (d Dir) Config() (*Config, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *Config) decode(data []byte) error {
+	var settings map[string]any
+	err := cmp.Or(toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c), toml.Unmarshal(data, &settings))
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("line %d: unknown setting %q", line, strings.Join(unknown.Errors[0].Key(), "."))
+	} else if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := located.Position()
+		return fmt.Errorf("line %d: %w", line, err)
+	}
+	// The decoder folds case, so "Listen" would silently override "listen".
+	for name := range settings {
+		if name != strings.ToLower(name) {
+			return fmt.Errorf("unknown setting %q: names are in lower case", name)
+		}
+	}
+	return err
 }

@@ -6,7 +6,7 @@
 //	auditor.token  reads everything, changes nothing
 //	keys/          the gate's secrets
 //	db/            the log, and all state
-//	url            where the gate last listened, for clients on this machine
+//	url            where the gate listens, for clients on this machine
 package datadir
 
 import (
@@ -62,11 +62,32 @@ func (d Dir) Remnant() string {
 	return ""
 }
 
-// URL returns where the gate listened when it last started.
+// ErrPartial reports a folder that lacks something which its gate cannot run without.
+var ErrPartial = errors.New("the folder holds only part of a gate")
+
+// CheckWhole reports an [ErrLogGone] or an [ErrPartial] if the gate lacks a part.
+// Tokens do not count: they are meant to be handed on.
+func (d Dir) CheckWhole() error {
+	key := func(name string) string { return filepath.Join(keysDir, name) }
+	for _, name := range []string{key(logKey), key(receiptKey), key(dataKey), dbDir, ConfigFile, TrustFile} {
+		_, err := os.Stat(d.Path(name))
+		switch missing := errors.Is(err, fs.ErrNotExist); {
+		case missing && name == dbDir:
+			return d.logGone()
+		case missing:
+			return fmt.Errorf("%s is missing, so %w", d.Path(name), ErrPartial)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// URL returns where the gate listens, or did when it crashed.
 func (d Dir) URL() (string, error) {
 	url, err := text.ReadFile(d.Path(urlFile), 4096)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("no gate has been served from %s", d)
+		return "", fmt.Errorf("the gate in %s is not running", d)
 	}
 	return strings.TrimSpace(string(url)), err
 }
@@ -75,3 +96,6 @@ func (d Dir) URL() (string, error) {
 func (d Dir) SetURL(url string) error {
 	return durable.Replace(d.Path(urlFile), []byte(url+"\n"), 0o644)
 }
+
+// ClearURL records that the gate no longer listens.
+func (d Dir) ClearURL() error { return os.RemoveAll(d.Path(urlFile)) }

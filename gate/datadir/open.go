@@ -20,6 +20,8 @@ import (
 // ErrLogGone reports a folder that has a gate's keys but not its log.
 var ErrLogGone = errors.New("the log is gone, and a new one under the same keys would be a fork of it")
 
+func (d Dir) logGone() error { return fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone) }
+
 // An Instance is a running gate, with its HTTP API.
 type Instance struct {
 	*gate.Gate
@@ -36,7 +38,7 @@ func (d Dir) Open(ctx context.Context, cfg *Config, logger *slog.Logger) (*Insta
 	}
 	db, err := pebble.Open(d.Path(dbDir))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone)
+		return nil, d.logGone()
 	} else if err != nil {
 		return nil, err
 	}
@@ -51,7 +53,7 @@ func (d Dir) Open(ctx context.Context, cfg *Config, logger *slog.Logger) (*Insta
 		},
 	})
 	if errors.Is(err, log.ErrNoLog) {
-		err = fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone)
+		err = d.logGone()
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

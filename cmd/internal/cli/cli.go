@@ -47,10 +47,7 @@ func Hint(err error, format string, args ...any) error {
 // 1 for refused or invalid, 2 if the command could not run.
 func Run(root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return Hint(err, "see %q", cmd.CommandPath()+" --help")
-	})
-	err := root.Execute()
+	err := execute(root)
 	if err == nil {
 		return 0
 	}
@@ -78,7 +75,7 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return Hint(fmt.Errorf("unknown command %q", args[0]), "see %q", cmd.CommandPath()+" --help")
+				return seeHelp(cmd, fmt.Errorf("unknown command %q", args[0]))
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), cmd.UsageString())
 			return errors.New("name a command")

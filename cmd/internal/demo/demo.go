@@ -8,14 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gatelog/gatelog/gate/datadir"
-	"github.com/gatelog/gatelog/receipt/verify"
 )
 
 const origin = "example.com/gatelog-demo"
@@ -60,25 +56,6 @@ func Run(ctx context.Context, w io.Writer, out string) (err error) {
 	d.heading("Check the evidence yourself")
 	d.say("  gatelog-verify receipt --trust %s %s", d.path(trustFile), d.proofPath(approved))
 	d.say("  gatelog-verify log --trust %s %s", d.path(trustFile), d.path(logDir))
-	return nil
-}
-
-// clearEarlier removes the evidence of an earlier demo, and refuses to touch anyone else's.
-func clearEarlier(out string) error {
-	trust, err := verify.ReadTrust(filepath.Join(out, trustFile))
-	ours := err == nil && slices.Equal(trust.Origins(), []string{origin})
-	for _, name := range []string{logDir, receiptsDir, trustFile} {
-		path := filepath.Join(out, name)
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if !ours {
-			return fmt.Errorf("%s is not from an earlier demo, so it stays: choose another --out", path)
-		}
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

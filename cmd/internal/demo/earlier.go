@@ -1,0 +1,42 @@
+package demo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/receipt/verify"
+)
+
+// written matches each file that a demo leaves.
+var written = regexp.MustCompile(`^(trust\.txt|(receipts|log/disclosures)/\d+\.(tlog-proof|action\.json)|log/(checkpoint|tile/.+|policies/.+))$`)
+
+// clearEarlier removes the evidence of an earlier demo. If anything else is in
+// its way, it removes nothing.
+func clearEarlier(out string) error {
+	trust, err := verify.ReadTrust(filepath.Join(out, trustFile))
+	ours := err == nil && slices.Equal(trust.Origins(), []string{origin})
+	names := []string{logDir, receiptsDir, trustFile} // the last vouches for the others
+	for _, name := range names {
+		err := fs.WalkDir(os.DirFS(out), name, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || ours && (entry.IsDir() || written.MatchString(path)) {
+				return err
+			}
+			return cli.Hint(fmt.Errorf("%s is not from an earlier demo, so it stays", filepath.Join(out, path)), "choose another --out")
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, name := range names {
+		if err := os.RemoveAll(filepath.Join(out, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
