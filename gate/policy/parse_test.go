@@ -25,6 +25,7 @@ var refused = []struct{ text, want string }{
 	{permit + "; /* " + forbid + ";", "comment not terminated"},
 	{permit + ";\n" + when("-99999999999999999999 < 0"), "2:1: strconv"},
 	{permit + "; \x1b[2K", "p.cedar:1:"},
+	{permit + "; // but\r" + forbid + ";", "1:45: a carriage return"},
 
 	{permit + ";\n  @aproval(\"admin\") " + forbid + ";", "2:3: unknown annotation @aproval"},
 	{"@Witnessed " + permit + ";", "unknown annotation @Witnessed"},

@@ -7,6 +7,7 @@
 package policy
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
 
@@ -39,6 +40,10 @@ func Parse(name string, data []byte) (*Policy, error) {
 		return nil, fmt.Errorf("%s: policy is %w", name, &text.TooLargeError{Limit: MaxSize})
 	}
 	src := source{name, text.Normalize(data)}
+	// An editor may show it as the end of a comment, which cedar-go reads on past.
+	if i := bytes.IndexByte(src.text, '\r'); i >= 0 {
+		return nil, src.errorAt(i, "a carriage return that is not part of CRLF; save the file with LF or CRLF line ends")
+	}
 	list, err := src.parse()
 	if err != nil {
 		return nil, err
