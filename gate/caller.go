@@ -56,7 +56,11 @@ func (c *Caller) must(kinds ...kind) error {
 	for i, k := range kinds {
 		wanted[i] = k.credential()
 	}
-	return ErrForbidden.with("this takes %s, not %s", strings.Join(wanted, " or "), c.kind.credential())
+	err := ErrForbidden.with("this takes %s, not %s", strings.Join(wanted, " or "), c.kind.credential())
+	if c.kind == asAgent && slices.Contains(kinds, asRun) {
+		return err.hint("POST /v1/runs with this token answers with a run's token")
+	}
+	return err
 }
 
 // mayRead reports whether the caller may see what belongs to actor (nil for a
