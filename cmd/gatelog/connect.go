@@ -50,12 +50,11 @@ func (c *connection) addKey() *connection {
 func (c *connection) requireKey() { cli.Require(c.addKey().cmd, "key") }
 
 // addToken comes after addKey, in a command that takes either.
-func (c *connection) addToken() *connection {
+func (c *connection) addToken() {
 	c.cmd.Flags().StringVar(&c.tokenFile, "token-file", "", "the `file` with your token (or "+cli.TokenEnv+"; default: the folder's auditor.token)")
 	if c.cmd.Flag("key") != nil {
 		c.cmd.MarkFlagsMutuallyExclusive("key", "token-file")
 	}
-	return c
 }
 
 // target returns the gate's URL, and its folder unless that is unknown.

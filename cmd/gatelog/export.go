@@ -78,7 +78,7 @@ func checkReplaceable(path string, evidence *client.Evidence) error {
 	} else if err != nil {
 		return err
 	}
-	if proof, err := tile.ParseProof(saved); err == nil && tile.LeafHash(proof.Extra) == tile.Hash(evidence.Receipt.Leaf) {
+	if proof, err := tile.ParseProof(saved); err == nil && tile.LeafHash(proof.Extra) == evidence.Receipt.Leaf {
 		return nil
 	}
 	return cli.Hint(fmt.Errorf("%s is not a proof of this receipt, so it stays", path), "choose another --out")

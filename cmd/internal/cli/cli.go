@@ -24,7 +24,7 @@ var ErrRefused = errors.New("refused")
 
 type refusal struct{ error }
 
-func (refusal) Is(target error) bool { return target == ErrRefused } //nolint:errorlint // this is the comparison that errors.Is asks for
+func (refusal) Is(target error) bool { return target == ErrRefused }
 func (r refusal) Unwrap() error      { return r.error }
 
 // Refused marks err as a "no" (status 1) rather than a failure to run (status 2).

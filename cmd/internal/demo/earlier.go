@@ -23,11 +23,12 @@ func clearEarlier(out string) error {
 	ours := err == nil && slices.Equal(trust.Origins(), []string{origin})
 	names := []string{logDir, receiptsDir, trustFile} // the last vouches for the others
 	for _, name := range names {
-		err := fs.WalkDir(os.DirFS(out), name, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || ours && (entry.IsDir() || written.MatchString(path)) {
+		err := filepath.WalkDir(filepath.Join(out, name), func(path string, entry fs.DirEntry, err error) error {
+			within, _ := filepath.Rel(out, path) // it was joined to out
+			if err != nil || ours && (entry.IsDir() || written.MatchString(filepath.ToSlash(within))) {
 				return err
 			}
-			return cli.Hint(fmt.Errorf("%s is not from an earlier demo, so it stays", filepath.Join(out, path)), "choose another --out")
+			return cli.Hint(fmt.Errorf("%s is not from an earlier demo, so it stays", path), "choose another --out")
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

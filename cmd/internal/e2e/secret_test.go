@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+)
+
+// holders returns the files under dir that have s in them.
+func (w *world) holders(dir, s string) (files []string) {
+	w.t.Helper()
+	check(w.t, fs.WalkDir(os.DirFS(w.dir), dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(w.read(path), s) {
+			files = append(files, path)
+		}
+		return err
+	}))
+	return files
+}
+
+func TestSecretsStayOutOfFilesAndMessages(t *testing.T) {
+	const secret = "MARKED7f3kq9x2m8v5c1z6b4n0w"
+	g := newWorld(t).newGate().serve()
+	g.startRunAs("gate/agent.token", map[string]string{"planner": secret, "model": secret, "session": secret})
+	marked := call{Tool: secret, Target: secret, Args: map[string]any{"password": secret, secret: 1}, idempotencyKey: secret}
+	g.want(marked, "POLICY_ALLOW")
+	g.want(marked, "POLICY_ALLOW")
+	marked.Tool, marked.idempotencyKey = "push", ""
+	g.want(g.approve(marked), "APPROVED")
+	marked.Request = secret
+	g.want(marked, "UNKNOWN_REQUEST")
+	marked.Tool, marked.Request = "pay", ""
+	g.wantUnavailable(marked, "no witnesses") // which the server reports on stderr
+	g.server.expect("withheld")
+	g.want(read, "POLICY_ALLOW")
+
+	g.ok("gatelog export log --out public")
+	g.ok("gatelog export log --out private --disclosures")
+	g.ok("gatelog-verify log --report public/report.html" + trustFlag + "public")
+	g.server.kill() // which leaves the write-ahead log, where nothing is compressed
+
+	// The search does find what is there.
+	for dir, s := range map[string]string{gateDir + "/db": read.Tool, "public": read.Tool, "private": secret} {
+		if g.holders(dir, s) == nil {
+			t.Errorf("no file in %s has %s", dir, s)
+		}
+	}
+	g.write("public/server.stderr", g.server.String())
+	for _, dir := range []string{gateDir, "public"} {
+		for _, s := range []string{secret, fmt.Sprintf("%x", secret), g.runToken} {
+			if files := g.holders(dir, s); files != nil {
+				t.Errorf("%s is in %s", s, files)
+			}
+		}
+	}
+}
