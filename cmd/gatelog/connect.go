@@ -49,9 +49,12 @@ func (c *connection) addKey() *connection {
 
 func (c *connection) requireKey() { cli.Require(c.addKey().cmd, "key") }
 
-func (c *connection) addToken() *connection {
+// addToken comes after addKey, in a command that takes either.
+func (c *connection) addToken() {
 	c.cmd.Flags().StringVar(&c.tokenFile, "token-file", "", "the `file` with your token (or "+cli.TokenEnv+"; default: the folder's auditor.token)")
-	return c
+	if c.cmd.Flag("key") != nil {
+		c.cmd.MarkFlagsMutuallyExclusive("key", "token-file")
+	}
 }
 
 // target returns the gate's URL, and its folder unless that is unknown.
@@ -62,7 +65,7 @@ func (c *connection) target() (url string, dir datadir.Dir, err error) {
 	if url = os.Getenv("GATELOG_URL"); url != "" && c.folder.given == "" {
 		return url, "", nil
 	}
-	if dir, err = c.folder.dir(); err != nil {
+	if dir, err = c.folder.existing(); err != nil {
 		return "", "", err
 	}
 	if url, err = dir.URL(); err != nil {
