@@ -1,0 +1,148 @@
+package secrets
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gatelog/gatelog/canonical"
+)
+
+// A marker stands for what was masked.
+type marker string
+
+const (
+	secretMarker marker = "[secret]"
+	cardMarker   marker = "[card]"
+	idMarker     marker = "[national id]"
+	phoneMarker  marker = "[phone]"
+	mailMarker   marker = "[mail]"
+)
+
+const (
+	maxPreview = 256
+	ellipsis   = "…"
+
+	// maskSteps are added to the budget, as masking goes on past the first secret.
+	maskSteps = 1 << 22
+
+	// maxSearch limits the bytes read to find every occurrence of every secret.
+	maxSearch = 1 << 30
+
+	// maxRounds limits how often masking may uncover more to mask.
+	maxRounds = 4
+)
+
+// A find is something to mask.
+type find struct {
+	span
+	marker marker
+}
+
+// Mask replaces each secret in text, wherever it occurs, with [secret], and
+// personal data with [card], [national id], [phone] or [mail]. Text that would
+// take too long to mask is replaced whole.
+func (s *Scanner) Mask(text string) string { return s.mask(text, make(secretSet)) }
+
+// Preview returns the start of v, masked, in at most 256 bytes of UTF-8: a
+// string as it is, and any other value as JSON. name is as for [Scanner.InValue].
+func (s *Scanner) Preview(name string, v canonical.Value) string {
+	known := make(secretSet)
+	if !s.collector(len(v), known).value(name, v) {
+		return string(secretMarker)
+	}
+	text, ok := v.AsString()
+	if !ok {
+		data, err := v.AppendJSON(nil)
+		if err != nil {
+			return string(secretMarker)
+		}
+		text, known = string(data), known.escaped()
+	}
+	if text = s.mask(text, known); len(text) <= maxPreview {
+		return text
+	}
+	cut := maxPreview - len(ellipsis)
+	for !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	return text[:cut] + ellipsis
+}
+
+// mask hides the known secrets too. It repeats until nothing is found, because
+// a marker can give a neighbour the edge that a rule was missing.
+func (s *Scanner) mask(text string, known secretSet) string {
+	for range maxRounds {
+		if !s.collector(len(text), known).plain(text) {
+			break
+		}
+		finds := append(known.in(text), personalData(text)...)
+		if len(finds) == 0 {
+			return text
+		}
+		text = replace(text, finds)
+		clear(known)
+	}
+	return string(secretMarker)
+}
+
+// collector returns a scan that adds what it finds to known.
+func (s *Scanner) collector(size int, known secretSet) *scan {
+	sc := s.newScan(size, func(text string, secret span) bool {
+		known[secret.of(text)] = true
+		return len(known) <= maxSearch/size
+	})
+	sc.budget += maskSteps
+	return sc
+}
+
+type secretSet map[string]bool
+
+// in returns each occurrence of the secrets in text.
+func (set secretSet) in(text string) (finds []find) {
+	for secret := range set {
+		for end := 0; ; {
+			i := strings.Index(text[end:], secret)
+			if i < 0 {
+				break
+			}
+			end += i + len(secret)
+			finds = append(finds, find{span{end - len(secret), end}, secretMarker})
+		}
+	}
+	return finds
+}
+
+// escaped returns the secrets as they are written within a JSON string.
+func (set secretSet) escaped() secretSet {
+	escaped := make(secretSet)
+	for secret := range set {
+		quoted, _ := jsontext.AppendQuote(nil, secret) // the text of a Value is UTF-8
+		escaped[string(quoted[1:len(quoted)-1])] = true
+	}
+	return escaped
+}
+
+// replace puts one marker for each group of finds that overlap: [secret] if any
+// of them is one, else that of the first and longest.
+func replace(text string, finds []find) string {
+	slices.SortStableFunc(finds, func(a, b find) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	var out strings.Builder
+	done := 0
+	for len(finds) > 0 {
+		f := finds[0]
+		for ; len(finds) > 0 && finds[0].start < f.end; finds = finds[1:] {
+			if f.end = max(f.end, finds[0].end); finds[0].marker == secretMarker {
+				f.marker = secretMarker
+			}
+		}
+		out.WriteString(text[done:f.start])
+		out.WriteString(string(f.marker))
+		done = f.end
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
