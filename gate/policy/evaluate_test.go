@@ -43,9 +43,21 @@ func summary(r policy.Result) string {
 	s := fmt.Sprint(r.Effect, r.Rules)
 	for _, need := range r.Needs {
 		s += fmt.Sprintf(" %d of %s", need.Count, need.Role)
+		if need.NotOwner {
+			s += ", not owner"
+		}
 	}
 	if r.Witnessed {
 		s += " witnessed"
+	}
+	if r.Risk != 0 {
+		s += fmt.Sprint(" ", r.Risk)
+	}
+	if r.Taints {
+		s += " taints"
+	}
+	if r.Amount != nil {
+		s += " amount " + r.Amount.RatString()
 	}
 	return s
 }
@@ -107,10 +119,12 @@ func TestDefault(t *testing.T) {
 func TestContext(t *testing.T) {
 	p := parse(t, `permit (principal == Agent::"a", action == Action::"t", resource == Target::"x") when { context == {
 		owner: "o", planner: "p", model: "m", tool: "t", target: "x", run: 7,
+		teams: ["ops", "dev"], resource: "db", tainted: true, secret: false,
 		args: {n: 1}, decimals: {n: decimal("1.0")}, bindings: {cwd: "/", n: 2}
 	} };`)
 	got := p.Evaluate(&policy.Call{
 		Owner: "o", Agent: "a", Planner: "p", Model: "m", Tool: "t", Target: "x", Run: 7,
+		Teams: []string{"dev", "ops"}, Resource: "db", Tainted: true,
 		Args: fields(t, `{"n":1}`), Bindings: fields(t, `{"cwd":"/","n":2}`),
 	})
 	if got.Effect != policy.Allow {

@@ -31,6 +31,14 @@ var refused = []struct{ text, want string }{
 	{"@Witnessed " + permit + ";", "unknown annotation @Witnessed"},
 	{`@witnessed("false") ` + permit + ";", "takes no value"},
 	{"@witnessed " + forbid + ";", "forbid without @approval"},
+	{`@taints("false") ` + permit + ";", "@taints takes no value"},
+	{"@taints " + forbid + ";", "@taints means nothing"},
+	{`@amount("n") ` + forbid + ";", "@amount means nothing"},
+	{"@amount " + permit + ";", "must name an argument"},
+	{"@risk " + permit + ";", "@risk must be"},
+	{`@risk("High") ` + permit + ";", "@risk must be"},
+	{`@risk("unrated") ` + permit + ";", "@risk must be"},
+	{`@approval("a, not admin") ` + forbid + ";", `must be "role"`},
 	{`@approval("admin") ` + permit + ";", "belongs on a forbid"},
 	{`@approval("a") @approval("b") ` + forbid + ";", "duplicate annotation"},
 	{"@approval " + forbid + ";", `must be "role"`},
@@ -98,6 +106,7 @@ func FuzzPolicy(f *testing.F) {
 	}
 	f.Add(string(policy.Default), `{}`)
 	f.Add(permit+";"+when("context.args has a.b && context.args.a.b.contains(1)"), `{"a":{"b":[1,null,0.5],"c":2}}`)
+	f.Add(`@amount("n") @risk("low") @taints `+permit+";", `{"n":1e-7}`)
 	f.Fuzz(func(t *testing.T, text, args string) {
 		p, err := policy.Parse("p.cedar", []byte(text))
 		if err != nil {
@@ -105,6 +114,9 @@ func FuzzPolicy(f *testing.F) {
 				t.Fatalf("error is not one safe line with a position: %q", err)
 			}
 			return
+		}
+		if source, ok := p.Source("policy0"); ok {
+			parse(t, source)
 		}
 		fields, err := parseFields(args)
 		if err != nil {
