@@ -36,6 +36,12 @@ type Store interface {
 	// until then every call but Close fails. Commit does not keep the batch.
 	Commit(*Batch) error
 
+	// Purge returns nil once no file of the store holds a value that was deleted
+	// or overwritten before the call under a key with start <= key < end, and a
+	// power loss cannot bring one back. Keys may remain. A nil end means no bound.
+	// Commits go on meanwhile. It may wait for scans, so a scan must not call it.
+	Purge(start, end []byte) error
+
 	// Close waits for the calls in progress and releases the store.
 	Close() error
 }

@@ -87,6 +87,8 @@ func start(dir string, o *pebble.Options) (_ *Store, err error) {
 		return nil, lockError(err)
 	}
 	s.fuse.install(o)
+	s.folder = &folder{FS: o.FS, dir: dir, unremoved: map[string]bool{}}
+	o.FS = s.folder
 	err = s.fuse.run(func() (err error) {
 		// A killed process may have left writes that were never synced. Before Open
 		// returns, Pebble has put them in synced tables under a new, synced manifest.

@@ -14,9 +14,12 @@ import (
 // A Store is an open database. After any failed write, in a commit or in the
 // background, all its calls fail until it is closed and opened again.
 type Store struct {
-	db   *pebble.DB
-	fuse *fuse
-	lock io.Closer
+	db     *pebble.DB
+	fuse   *fuse
+	folder *folder
+	lock   io.Closer
+
+	purging sync.Mutex
 
 	mu     sync.Mutex
 	closed bool
