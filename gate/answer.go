@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gatelog/gatelog/gate/api"
@@ -12,6 +13,7 @@ import (
 func (c *call) answer(d *receipt.Decision, proof *tile.Proof) *api.Answer {
 	a := &api.Answer{
 		Decision: d.Effect, Reason: d.Reason, Index: proof.Index, ActionHash: d.Action,
+		Resource: d.Resource, Tainted: d.Tainted || d.Taints,
 		Request: api.ID(d.Request), Salts: c.action.Salts(), Proof: string(proof.Bytes()),
 	}
 	if d.Effect == receipt.Hold {
@@ -23,29 +25,24 @@ func (c *call) answer(d *receipt.Decision, proof *tile.Proof) *api.Answer {
 
 // message tells the caller, who may be a model, what happened and what to do next.
 func (c *call) message(d *receipt.Decision, request api.ID) string {
-	const askAgain = `; send the call without "request" to ask again`
+	why := d.Reason.Meaning()
+	if c.ruling.facts.rules.digest == d.Policy && c.ruling.Message != "" &&
+		slices.Contains([]receipt.Reason{receipt.PolicyAllow, receipt.PolicyDeny, receipt.PolicyError, receipt.ApprovalRequired}, d.Reason) {
+		why = strings.TrimSuffix(c.ruling.Message, ".")
+	}
 	switch d.Reason {
-	case receipt.Approved:
-		return fmt.Sprintf("allowed, once, by the approval of request %v", request)
-	case receipt.UnknownRequest:
-		return "this run has no such request" + askAgain
-	case receipt.ActionMismatch:
-		return fmt.Sprintf("this is not the action of request %v, whose approval covers that exact action only", request) + askAgain
-	case receipt.AlreadyConsumed:
-		return fmt.Sprintf("the approval of request %v has been used, and works only once", request) + askAgain
-	case receipt.ApprovalExpired:
-		return fmt.Sprintf("request %v, or its approval, has expired", request) + askAgain
-	case receipt.Rejected:
-		return fmt.Sprintf("a person rejected request %v", request)
+	case receipt.ApprovalRequired:
+		return fmt.Sprintf(`%s; once %v approves, send the same call again with "request": "%v"`, why, d.Needs, request)
 	case receipt.NotApproved:
-		return fmt.Sprintf("request %v still waits for approval; send the same call again once it is approved", request)
-	}
-	why := c.ruling.Message
-	if c.ruling.digest != d.Policy {
-		why = "an earlier policy decided this"
-	}
-	if d.Effect == receipt.Hold {
-		return fmt.Sprintf(`%s; once %v approves, send the same call again with "request": "%v"`, strings.TrimSuffix(why, "."), d.Needs, request)
+		return why + "; send the same call again once it is approved"
+	case receipt.UnknownRequest, receipt.ActionMismatch, receipt.AlreadyConsumed, receipt.ApprovalExpired, receipt.RequestRevoked:
+		return why + `; send the call without "request" to ask again`
+	case receipt.NoGrant, receipt.GrantRevoked:
+		return fmt.Sprintf("%s; if resource %s is this agent's owner's, ask for it with POST /v1/access", why, d.Resource)
+	case receipt.RunLocked:
+		if d.Understated() {
+			return fmt.Sprintf("the call claims a %v risk where the policy sees a %v one, so %s", d.Claimed, d.Risk, why)
+		}
 	}
 	return why
 }

@@ -12,42 +12,52 @@ import (
 	"github.com/gatelog/gatelog/receipt/ledger"
 )
 
-// Propose logs an admin's proposal for a change of authority. Nothing changes
-// until the admins have approved it through [Gate.Answer].
+// Propose logs a proposal for a change of authority, by an admin or by the one
+// person whose signature it needs. Nothing changes until it is approved through [Gate.Answer].
 func (g *Gate) Propose(ctx context.Context, caller *Caller, req *api.Propose) (*api.Proposed, error) {
-	if err := caller.must(asApprover); err != nil {
+	if err := cmp.Or(caller.must(asApprover), checkProposal(req)); err != nil {
 		return nil, err
 	}
-	if !slices.Contains(caller.approver.Roles, receipt.Admin) {
-		return nil, ErrForbidden.with("only an admin can propose a change, and this key of %s is not an admin's", caller.approver.Person)
+	proposed, change := new(api.Proposed), req.Change
+	var issued credential
+	if change.Agent != nil {
+		issued = credential{Kind: asAgent, Agent: change.Agent.Name}
+	} else if change.Auditor {
+		issued = credential{Kind: asAuditor}
 	}
-	change := req.Change()
-	if err := change.Validate(); err != nil {
-		return nil, ErrInvalid.with("%v", err)
-	}
-	proposed := new(api.Proposed)
-	var err error
-	if req.Policy != nil {
-		_, err = compile([]byte(*req.Policy))
-	} else if req.Agent != nil {
-		proposed.Token, err = g.newToken(asAgent)
-	}
-	if err != nil {
-		return nil, err
+	if issued.Kind != "" {
+		var err error
+		if proposed.Token, err = g.newToken(issued.Kind); err != nil {
+			return nil, err
+		}
 	}
 	proofs, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
-		index, err := g.record(tx, &receipt.Receipt{Time: now, Proposal: &receipt.Proposal{
-			Change: change, Proposer: caller.approver.Person, Needs: g.ledger.Genesis.Needs(), Expires: now.Add(g.cfg.Limits.Request),
-		}})
-		switch {
-		case err != nil:
+		if err := g.confirm(caller, now); err != nil {
 			return err
-		case req.Policy != nil:
-			tx.Set(policyKey(*change.Policy), []byte(*req.Policy))
-		case req.Agent != nil:
-			g.grant(tx, proposed.Token, credential{Kind: asAgent, Agent: req.Agent.Name, Index: index})
 		}
-		return nil
+		needs, err := g.ledger.Needs(change, caller.approver.Person, now)
+		if err != nil {
+			return err
+		}
+		if !caller.approver.IsAdmin() && !needs.Wants(caller.approver, "") {
+			return ErrForbidden.with("this change needs %v, so only an admin or they can propose it", needs)
+		}
+		if req.Pattern != nil {
+			if err := g.catalog.checkFree(*req.Pattern); err != nil {
+				return err
+			}
+			tx.Set(hashKey(prefixPattern, change.Resource.Pattern), g.vault.seal(req.Pattern))
+		}
+		if change.Policy != nil {
+			tx.Set(policyKey(*change.Policy), []byte(req.Policy))
+		}
+		issued.Index, err = g.record(tx, &receipt.Receipt{Time: now, Proposal: &receipt.Proposal{
+			Change: change, Proposer: caller.approver.Person, Needs: needs, Expires: g.requestExpiry(nil, 0, now),
+		}})
+		if err == nil && issued.Kind != "" {
+			g.issue(tx, proposed.Token, issued)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -56,38 +66,166 @@ func (g *Gate) Propose(ctx context.Context, caller *Caller, req *api.Propose) (*
 	return proposed, nil
 }
 
-// proposedRules returns the policy that q would set, if it would set one.
-func proposedRules(tx *log.Tx, q *ledger.Request) (*rules, error) {
-	if q.Change == nil || q.Change.Policy == nil {
-		return nil, nil
+// checkProposal checks a change's shape, and that it comes with what it names by hash.
+func checkProposal(req *api.Propose) error {
+	c := req.Change
+	switch err := c.Validate(); {
+	case err != nil:
+		return ErrInvalid.with("%v", err)
+	case c.Policy == nil && req.Policy != "" || c.Policy != nil && *c.Policy != receipt.PolicyDigest([]byte(req.Policy)):
+		return ErrInvalid.with(`"policy" must be the text whose digest the change names`)
+	case (c.Resource == nil) != (req.Pattern == nil) || c.Resource != nil && c.Resource.Pattern != req.Pattern.Hash():
+		return ErrInvalid.with(`"pattern" must be the one whose hash the change names`)
+	case c.Policy != nil:
+		_, err := compile([]byte(req.Policy))
+		return err
+	case c.Resource != nil:
+		return checkPattern(req.Pattern)
 	}
-	return loadRules(tx.Get, *q.Change.Policy)
+	return nil
+}
+
+// RequestAccess logs the calling run's request for a grant to itself, which
+// the resource's owner can approve.
+func (g *Gate) RequestAccess(ctx context.Context, caller *Caller, req *api.Access) (*api.Proposed, error) {
+	if err := caller.must(asRun); err != nil {
+		return nil, err
+	}
+	change := receipt.Change{Grant: &receipt.Grant{
+		Resource: req.Resource, Run: caller.actor.Run, Tools: slices.Compact(slices.Sorted(slices.Values(req.Tools))), Seconds: req.Seconds,
+	}}
+	if err := change.Validate(); err != nil {
+		return nil, ErrInvalid.with("%v", err)
+	}
+	if slices.ContainsFunc(req.Tools, func(tool string) bool { return !g.secrets.SafeName(tool) }) {
+		return nil, ErrInvalid.with("a tool's name looks like a secret, and cannot enter the log")
+	}
+	reason, err := g.newNote("reason", req.Reason)
+	if err != nil {
+		return nil, err
+	}
+	proofs, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+		if err := g.confirm(caller, now); err != nil {
+			return err
+		}
+		if r := g.ledger.Resources[req.Resource]; r == nil || r.Owner != caller.actor.Owner {
+			return ErrForbidden.with("a run can ask only for a resource of its agent's owner, and %s has none of that name", caller.actor.Owner)
+		}
+		needs, err := g.ledger.Needs(change, "", now)
+		if err != nil {
+			return err
+		}
+		if g.crowded(caller.actor.Agent, now) {
+			return ErrConflict.with("this agent already has %d open requests", g.cfg.Limits.OpenRequests).hint("wait until one is answered")
+		}
+		index, err := g.record(tx, &receipt.Receipt{Time: now, Actor: &caller.actor, Proposal: &receipt.Proposal{
+			Change: change, Needs: needs, Expires: g.requestExpiry(g.ledger.Runs[caller.actor.Run], 0, now),
+		}})
+		reason.keep(tx, index)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &api.Proposed{Logged: logged(proofs[0])}, nil
+}
+
+// prepare reads what it would take to enact a change, and returns the step
+// that makes the gate's memory follow the ledger's.
+func (g *Gate) prepare(tx *log.Tx, change *receipt.Change) (follow func(), err error) {
+	var pattern receipt.Pattern
+	switch {
+	case change.Policy != nil:
+		rules, err := loadRules(tx.Get, *change.Policy)
+		return func() { g.rules = rules }, err
+	case change.Resource != nil:
+		if pattern, err = g.loadPattern(tx.Get, change.Resource.Pattern); err == nil {
+			err = g.catalog.checkFree(pattern)
+		}
+	case change.Unprotect == "":
+		return func() {}, nil
+	}
+	return func() { g.catalog = g.catalog.with(*change, pattern) }, err
 }
 
 // enact puts into effect a proposal whose last approval tx has just staged.
-func (g *Gate) enact(tx *log.Tx, request uint64, q *ledger.Request, proposed *rules, now receipt.Time) {
-	_, err := g.record(tx, &receipt.Receipt{Time: now, Enactment: &receipt.Enactment{
-		Change: *q.Change, Request: request, Needs: q.Needs, Approvals: g.ledger.Quorum(q, now),
-	}})
-	if err != nil {
+func (g *Gate) enact(tx *log.Tx, q *ledger.Request, now receipt.Time) {
+	_, tainted := g.ledger.Asker(q)
+	if _, err := g.record(tx, &receipt.Receipt{Time: now, Actor: g.actorOf(q), Enactment: &receipt.Enactment{
+		Change: *q.Change, Request: q.Index, Needs: q.Needs, Approvals: g.ledger.Quorum(q, now), Tainted: tainted,
+	}}); err != nil {
 		// The ledger checked the change along with that approval, and cannot take
 		// the approval back. A panic stops the log with neither on disk.
 		panic(err)
 	}
-	if proposed != nil {
-		g.rules.Store(proposed)
+}
+
+// Revoke takes authority away at once. A person can revoke what is theirs, an
+// admin anything, an agent its runs, and a run itself.
+func (g *Gate) Revoke(ctx context.Context, caller *Caller, what *receipt.Revoked) (*api.Logged, error) {
+	if err := caller.must(asApprover, asAgent, asRun); err != nil {
+		return nil, err
+	}
+	if err := what.Validate(); err != nil {
+		return nil, ErrInvalid.with("%v", err)
+	}
+	var roster *Roster
+	proofs, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+		if err := cmp.Or(g.confirm(caller, now), g.checkRevoker(caller, what, now)); err != nil {
+			return err
+		}
+		_, err := g.record(tx, &receipt.Receipt{Time: now, Revocation: &receipt.Revocation{By: caller.approver.Person, Revoked: *what}})
+		if what.Key != nil {
+			roster = g.roster()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.announce(roster)
+	return new(logged(proofs[0])), nil
+}
+
+func (g *Gate) checkRevoker(caller *Caller, what *receipt.Revoked, now receipt.Time) error {
+	keeper, may := g.ledger.Keeper(*what, now)
+	if run := g.ledger.Run(what.Run+what.Lock, now); caller.kind != asApprover {
+		// It would cost a revoked run nothing to fill the log with these.
+		may = run != nil && caller.mayRead(&run.Actor, nil) && !caller.revoked
+	} else if !caller.approver.IsAdmin() {
+		may = may && keeper == caller.approver.Person
+	}
+	if !may {
+		return ErrNotFound.with("there is no such thing for you to revoke: it never was, has ended, or is someone else's").
+			hint(`"gatelog status" lists what is yours`)
+	}
+	if what.Key != nil && !what.LastAdmin && g.ledger.IsLastAdmin(*what.Key) {
+		return ErrConflict.with("without this key there would never again be %v to approve a change", g.ledger.Genesis.Needs()).
+			hint("enrol another admin first; if the key is stolen and that cannot wait, pass --last-admin")
+	}
+	return nil
+}
+
+// A Roster has the approvers' keys that are enrolled, and those that were.
+type Roster struct {
+	Enrolled []receipt.Approver
+	Revoked  []ledger.RevokedKey
+}
+
+func byPerson(a, b receipt.Approver) int {
+	return cmp.Or(cmp.Compare(a.Person, b.Person), slices.Compare(a.Key[:], b.Key[:]))
+}
+
+// roster needs g.mu held.
+func (g *Gate) roster() *Roster {
+	return &Roster{
+		slices.SortedFunc(maps.Values(g.ledger.Approvers), byPerson),
+		slices.SortedFunc(maps.Values(g.ledger.RevokedKeys), func(a, b ledger.RevokedKey) int { return cmp.Compare(a.Index, b.Index) }),
 	}
 }
 
-// approvers returns all who are enrolled, by name. g.mu must be held.
-func (g *Gate) approvers() []receipt.Approver {
-	return slices.SortedFunc(maps.Values(g.ledger.Approvers), func(a, b receipt.Approver) int {
-		return cmp.Or(cmp.Compare(a.Person, b.Person), slices.Compare(a.Key[:], b.Key[:]))
-	})
-}
-
-func (g *Gate) announce(approvers []receipt.Approver) {
-	if g.cfg.Enrolled != nil && approvers != nil {
-		g.cfg.Enrolled(approvers)
+func (g *Gate) announce(roster *Roster) {
+	if g.cfg.Enrolled != nil && roster != nil {
+		g.cfg.Enrolled(*roster)
 	}
 }

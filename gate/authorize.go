@@ -5,22 +5,27 @@ import (
 	"errors"
 
 	"github.com/gatelog/gatelog/gate/api"
-	"github.com/gatelog/gatelog/gate/policy"
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/ledger"
+	"github.com/gatelog/gatelog/witness/quorum"
 )
 
 // A call is one tool call on its way to a decision.
 type call struct {
-	actor  *receipt.Actor
-	action *receipt.Action
-	hash   receipt.Hash
+	*Caller
+	action  *receipt.Action
+	hash    receipt.Hash
+	secrets findings
+	claimed receipt.Risk
 	// named is the request as the caller wrote it, and request its index, if it is one.
 	named   string
 	request uint64
-	ruling  ruling
+
+	ruling ruling
+	// witnesses is their policy, if the call seemed to need it.
+	witnesses *quorum.Policy
 }
 
 // Authorize decides a call of the calling run. When it returns, the answer's
@@ -28,6 +33,7 @@ type call struct {
 //
 // Calls with the same idempotencyKey, unless it is empty, get the same receipt.
 func (g *Gate) Authorize(ctx context.Context, caller *Caller, req *api.Call, idempotencyKey string) (*api.Answer, error) {
+	// All that is costly happens first, in parallel with other calls.
 	c, err := g.newCall(caller, req)
 	if err != nil {
 		return nil, err
@@ -36,17 +42,12 @@ func (g *Gate) Authorize(ctx context.Context, caller *Caller, req *api.Call, ide
 	if err != nil {
 		return nil, err
 	}
-
-	// All that is costly happens here, in parallel with other calls.
-	sealed, err := g.vault.seal(g.cfg.Random, c.action)
+	reason, err := g.newNote("reason", req.Reason)
 	if err != nil {
 		return nil, err
 	}
-	c.ruling = g.rules.Load().evaluate(c.actor, c.action)
-	g.mu.Lock()
-	draft := g.decide(c, g.clock.now())
-	g.mu.Unlock()
-	s, err := g.sign(draft)
+	disclosure := g.sealAction(c, c.secrets)
+	s, err := g.draft(c)
 	if err != nil {
 		return nil, err
 	}
@@ -59,16 +60,17 @@ func (g *Gate) Authorize(ctx context.Context, caller *Caller, req *api.Call, ide
 		if repeated, err := once.find(tx, run); repeated || err != nil {
 			return err
 		}
-		index, err := g.stageDecision(tx, c, &s, now)
+		if err := g.redraft(c, run, &s, now); err != nil {
+			return err
+		}
+		index, err := g.stage(tx, s)
 		if err != nil {
 			return err
 		}
-		tx.Set(stateKey(prefixDisclosure, index), sealed)
+		tx.Set(stateKey(prefixDisclosure, index), disclosure)
+		reason.keep(tx, index)
 		once.remember(tx, run, index)
-		if c.awaitsWitnesses(s.Decision) {
-			g.releasing[index] = make(chan struct{})
-		}
-		g.wake(s.Decision.Request)
+		g.follow(tx, c, run, s.Decision, index)
 		return nil
 	})
 	if err != nil {
@@ -94,7 +96,7 @@ func (g *Gate) newCall(caller *Caller, req *api.Call) (*call, error) {
 	if err != nil {
 		return nil, ErrInvalid.with("%v", err)
 	}
-	c := &call{actor: &caller.actor, action: action, named: req.Request}
+	c := &call{Caller: caller, action: action, secrets: g.scan(action), claimed: req.Risk, named: req.Request}
 	if c.named != "" {
 		c.request, _ = tile.ParseSize(c.named) // what is no number names no request
 		if same, err := g.resumesHold(c); same || err != nil {
@@ -119,78 +121,70 @@ func (g *Gate) resumesHold(c *call) (bool, error) {
 	}
 	same, err := g.adoptSalts(c, c.request)
 	if errors.Is(err, log.ErrNotFound) {
-		return false, nil // the hold is not on disk yet, so the caller only guessed its number
+		return false, nil // it is erased, or is no hold, or is not on disk yet and the caller guessed its number
 	}
 	return same, err
 }
 
-// adoptSalts gives c the salts of the decision at index, and reports whether
-// it then has that decision's action hash.
-func (g *Gate) adoptSalts(c *call, index uint64) (bool, error) {
-	earlier, err := g.storedAction(index)
-	if err != nil {
-		return false, err
+// draft decides and signs c by the state as it is now.
+func (g *Gate) draft(c *call) (signed, error) {
+	g.mu.Lock()
+	run := g.ledger.Run(c.actor.Run, g.clock.now())
+	if run == nil {
+		g.mu.Unlock()
+		return signed{}, errRunEnded
 	}
-	sameFields := c.action.SetSalts(earlier.Salts()) == nil
-	c.hash = c.action.Hash()
-	return sameFields && c.hash == earlier.Hash(), nil
+	facts := g.facts(run)
+	g.mu.Unlock()
+
+	c.ruling = facts.rule(c)
+
+	g.mu.Lock()
+	now := g.clock.now()
+	var r *receipt.Receipt
+	if run = g.ledger.Run(c.actor.Run, now); run != nil {
+		if current := g.facts(run); !current.same(facts) {
+			c.ruling = current.rule(c)
+		}
+		r = g.decide(c, run, now)
+	}
+	g.mu.Unlock()
+	if r == nil {
+		return signed{}, errRunEnded
+	}
+	if err := g.consultWitnesses(c, r.Decision); err != nil {
+		return signed{}, err
+	}
+	return g.sign(r)
 }
 
-// stageDecision stages s. If the state has moved since s was decided, the call
-// is decided again here, where it cannot move: so log order is decision order.
-func (g *Gate) stageDecision(tx *log.Tx, c *call, s *signed, now receipt.Time) (uint64, error) {
-	// The ledger goes by the log's time, which may be older than the clock's. An
-	// approval must not be used after it has expired in the queue.
-	if s.Decision.Reason != receipt.Approved {
-		index, err := g.stage(tx, *s)
-		if _, moved := errors.AsType[*ledger.Violation](err); !moved {
-			return index, err
-		}
+// redraft decides c again on the sequencer, where the state cannot move, and
+// signs it again if that changes anything. So log order is decision order.
+func (g *Gate) redraft(c *call, run *ledger.Run, s *signed, now receipt.Time) (err error) {
+	facts := g.facts(run)
+	moved := !facts.same(c.ruling.facts)
+	if moved {
+		c.ruling = facts.rule(c)
 	}
-	if rules := g.rules.Load(); rules.digest != c.ruling.digest {
-		c.ruling = rules.evaluate(c.actor, c.action)
+	r := g.decide(c, run, now)
+	if was, is := s.Decision, r.Decision; moved || is.Reason != was.Reason || is.Grant != was.Grant ||
+		is.Reason == receipt.Approved || is.Effect == receipt.Hold && was.Expires <= now {
+		*s, err = g.sign(r)
 	}
-	var err error
-	if *s, err = g.sign(g.decide(c, now)); err != nil {
-		return 0, err
-	}
-	return g.stage(tx, *s)
+	return err
 }
 
-// decide joins the policy's ruling with the state of the request that c names.
-// g.mu must be held.
-func (g *Gate) decide(c *call, now receipt.Time) *receipt.Receipt {
-	d := &receipt.Decision{Tool: c.action.LoggedTool(), Action: c.hash, Policy: c.ruling.digest}
-	var q *ledger.Request
-	if c.named != "" {
-		q = g.ledger.Request(c.request, now)
-		// A number that is no request of this run is the agent's text, and stays out of the log.
-		if d.Reason = g.ledger.Standing(q, c.actor.Run, d.Tool, d.Action, now); d.Reason != receipt.UnknownRequest {
-			d.Request = c.request
-		}
+// follow does what else a staged decision entails.
+func (g *Gate) follow(tx *log.Tx, c *call, run *ledger.Run, d *receipt.Decision, index uint64) {
+	if d.Effect == receipt.Hold && c.secrets.any() {
+		// The approver must see all of it, or a planted secret could hide anything.
+		tx.Set(stateKey(prefixWhole, index), g.sealAction(c, findings{}))
 	}
-	if approved := d.Reason == receipt.Approved; approved || c.named == "" {
-		rules, needs := c.ruling.Rules, c.ruling.Needs
-		d.Rules = rules[:min(len(rules), receipt.MaxRules)]
-		d.MoreRules = uint64(len(rules) - len(d.Rules))
-		switch effect := c.ruling.Effect; {
-		case effect == policy.Error:
-			d.Reason = receipt.PolicyError
-		case effect != policy.Allow && effect != policy.Hold:
-			d.Reason = receipt.PolicyDeny
-		case approved && q.Needs.Covers(needs): // else the policy has tightened since the hold
-			d.Needs, d.Approvals = q.Needs, g.ledger.Quorum(q, now)
-		case effect == policy.Hold:
-			d.Reason, d.Needs, d.Expires = receipt.ApprovalRequired, needs, now.Add(g.cfg.Limits.Request)
-			if run := g.ledger.Runs[c.actor.Run]; run != nil {
-				d.Expires = min(d.Expires, run.Expires)
-			}
-		default:
-			d.Reason = receipt.PolicyAllow
-		}
+	if d.Effect == receipt.Allow && c.ruling.Amount != nil {
+		g.charge(tx, run, c.ruling.Amount)
 	}
-	if d.Effect = d.Reason.Effect(); d.Effect == receipt.Allow {
-		d.Mode = receipt.Advised
+	if c.awaitsWitnesses(d) {
+		g.withhold(tx, index)
 	}
-	return &receipt.Receipt{Time: now, Actor: c.actor, Decision: d}
+	g.wake(d.Request)
 }

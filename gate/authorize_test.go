@@ -152,7 +152,7 @@ func TestAQuorumIsOfDistinctPeople(t *testing.T) {
 	run := w.run()
 	call := w.hold(run, pay)
 
-	wantStatus(t, errorOf(answer(w.alice, call.Request, receipt.Approve)), http.StatusConflict, "no such role")
+	wantStatus(t, errorOf(answer(w.alice, call.Request, receipt.Approve)), http.StatusConflict, "is not that")
 	if state := must(answer(bob, call.Request, receipt.Approve)).State; state != ledger.Pending {
 		t.Errorf("one of two makes it %s", state)
 	}
@@ -174,7 +174,7 @@ func TestAnApprovalNeverOverridesANewerPolicy(t *testing.T) {
 		w := newWorld(t)
 		run := w.run()
 		call := w.approved(run, push)
-		w.change(api.Propose{Policy: new(permitAll + rule)})
+		w.change(api.SetPolicy(permitAll + rule))
 		w.restart()
 		w.expect(run, call, want)
 	}
@@ -203,7 +203,7 @@ func TestDecisionsFollowThePolicyInLogOrder(t *testing.T) {
 		})
 	}
 	for i := range 10 {
-		w.change(api.Propose{Policy: &policies[i%2]})
+		w.change(api.SetPolicy(policies[i%2]))
 	}
 	close(stop)
 	callers.Wait()

@@ -81,7 +81,7 @@ func TestAnApproverSeesTheRealThingOrNothing(t *testing.T) {
 	stop()
 
 	defer w.lie(".cedar", replacing("permit", "forbid"))()
-	if _, _, err := w.alice.Propose(ctx, api.Propose{Policy: new("permit (principal, action, resource);")}); !errors.Is(err, client.ErrBadAnswer) {
+	if _, _, err := w.alice.Propose(ctx, api.SetPolicy("permit (principal, action, resource);")); !errors.Is(err, client.ErrBadAnswer) {
 		t.Errorf("another policy: %v", err)
 	}
 }

@@ -55,8 +55,8 @@ func Create(cfg Config, charter Charter) (*Created, error) {
 	l, err := log.Create(cfg.Store, logConfig, func(tx *log.Tx) error {
 		tx.Set(policyKey(rules.digest), charter.Policy)
 		tx.Set(stateKey(prefixDataKey), g.vault.checkValue())
-		g.grant(tx, created.AgentToken, credential{Kind: asAgent, Agent: charter.Agent})
-		g.grant(tx, created.AuditorToken, credential{Kind: asAuditor})
+		g.issue(tx, created.AgentToken, credential{Kind: asAgent, Agent: charter.Agent})
+		g.issue(tx, created.AuditorToken, credential{Kind: asAuditor})
 		_, err := g.record(tx, &receipt.Receipt{Time: g.clock.now(), Genesis: created.Genesis})
 		return err
 	})

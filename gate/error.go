@@ -11,6 +11,7 @@ const (
 	ErrUnauthenticated Class = "no valid credential"
 	ErrForbidden       Class = "not for this credential"
 	ErrNotFound        Class = "not found"
+	ErrGone            Class = "no longer kept"
 	ErrConflict        Class = "does not fit the gate's state"
 	ErrKeyReused       Class = "idempotency key reused"
 	ErrUnavailable     Class = "unavailable"

@@ -27,21 +27,51 @@ func (g *Gate) Evidence(ctx context.Context, caller *Caller, index uint64) (*api
 		return nil, err
 	}
 	evidence.Proof, evidence.Unwitnessed = string(proof.Bytes()), shortfall
-	return evidence, nil
+	evidence.Note, err = g.note(index)
+	return evidence, err
 }
 
-// Disclosure returns the action of the decision at index, as N.action.json has it.
+// Disclosure returns the action of the decision at index, as N.action.json has
+// it. Fields with secrets are withheld.
 func (g *Gate) Disclosure(caller *Caller, index uint64) ([]byte, error) {
 	if err := g.checkReadable(caller, index); err != nil {
 		return nil, err
 	}
-	action, err := g.storedAction(index)
+	stored, err := g.storedAction(prefixDisclosure, index)
 	if errors.Is(err, log.ErrNotFound) {
-		return nil, ErrNotFound.with("receipt %d has no action", index)
+		return nil, ErrGone.with("receipt %d has no action, or it has been erased", index)
 	} else if err != nil {
 		return nil, err
 	}
-	return action.Disclosure()
+	if action := stored.action(); action != nil {
+		return action.Disclosure()
+	}
+	return nil, ErrGone.with("the action of receipt %d is not kept, because one of its names holds a secret", index)
+}
+
+// RequestedAction is [Gate.Disclosure] for a hold. While its request is open,
+// someone who can approve it gets all of the action, secrets too.
+func (g *Gate) RequestedAction(ctx context.Context, caller *Caller, index uint64) ([]byte, error) {
+	var entitled bool
+	if err := g.view(ctx, caller, func(now receipt.Time) error {
+		q := g.visibleRequest(caller, index, now)
+		if q == nil {
+			return errNoRequest(index)
+		}
+		owner, _ := g.ledger.Asker(q)
+		entitled = caller.mayApprove(q.Needs, owner) && g.ledger.State(q, now).Open()
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	if entitled {
+		if whole, err := g.storedAction(prefixWhole, index); err == nil {
+			return whole.action().Disclosure()
+		} else if !errors.Is(err, log.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return g.Disclosure(caller, index)
 }
 
 // Disclosures calls fn in order with each disclosure of the first size entries.
@@ -51,9 +81,13 @@ func (g *Gate) Disclosures(caller *Caller, size uint64, fn func(index uint64, di
 	}
 	end := stateKey(prefixDisclosure, min(size, g.log.Tree().Size))
 	return g.log.Scan(stateKey(prefixDisclosure), end, func(key, sealed []byte) error {
-		action, err := g.vault.open(sealed)
-		if err != nil {
+		var stored storedAction
+		if err := g.vault.open(sealed, &stored); err != nil {
 			return err
+		}
+		action := stored.action()
+		if action == nil {
+			return nil
 		}
 		disclosure, err := action.Disclosure()
 		if err != nil {
@@ -63,27 +97,24 @@ func (g *Gate) Disclosures(caller *Caller, size uint64, fn func(index uint64, di
 	})
 }
 
-// checkReadable tells someone else's receipt from a missing one to nobody.
-func (g *Gate) checkReadable(caller *Caller, index uint64) error {
-	notFound := ErrNotFound.with("there is no receipt %d for you: the log is shorter, or it is someone else's", index)
+// receipt returns the receipt at index, which is on disk.
+func (g *Gate) receipt(index uint64) (*receipt.Receipt, error) {
 	entry, err := g.log.Entry(index)
-	if errors.Is(err, fs.ErrNotExist) {
-		return notFound
-	} else if err != nil {
-		return err
-	}
-	r, err := receipt.Parse(entry)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var needs receipt.Needs
-	if r.Decision != nil {
-		needs = r.Decision.Needs
-	} else if r.Run != nil {
-		r.Actor.Run = index
+	parsed, err := receipt.Parse(entry)
+	if err != nil {
+		return nil, err
 	}
-	if !caller.mayRead(r.Actor, needs) {
-		return notFound
+	return &parsed.Receipt, nil
+}
+
+// checkReadable answers alike for a missing receipt and for someone else's.
+func (g *Gate) checkReadable(caller *Caller, index uint64) error {
+	r, err := g.receipt(index)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !caller.mayReadReceipt(index, r) {
+		return ErrNotFound.with("there is no receipt %d for you: the log is shorter, or it is someone else's", index)
 	}
-	return nil
+	return err
 }

@@ -230,7 +230,7 @@ func (w *world) change(change api.Propose) string {
 
 func (w *world) enrol(person, key string, roles ...string) *client.Approver {
 	w.t.Helper()
-	w.change(api.Propose{Approver: new(enrolment(person, key, roles...))})
+	w.change(api.Propose{Change: receipt.Change{Approver: new(enrolment(person, key, roles...))}})
 	return w.signIn(key)
 }
 

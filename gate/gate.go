@@ -15,9 +15,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"math/big"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gatelog/gatelog/gate/secrets"
@@ -37,16 +37,18 @@ type Keys struct {
 	Data [32]byte
 }
 
-// Limits say how long things last. A zero field gets its default.
+// Limits say how long things last, and how many there may be. A zero field gets its default.
 type Limits struct {
 	Token   time.Duration // a run's token
 	Run     time.Duration // a run that renews its token through a session
 	Request time.Duration // a hold or a proposal
 	Witness time.Duration // the wait for cosignatures
+	// OpenRequests is how many requests of one agent may be open at once.
+	OpenRequests int
 }
 
 // DefaultLimits are the limits of a gate that sets none.
-var DefaultLimits = Limits{Token: time.Hour, Run: 24 * time.Hour, Request: time.Hour, Witness: 5 * time.Second}
+var DefaultLimits = Limits{Token: time.Hour, Run: 24 * time.Hour, Request: time.Hour, Witness: 5 * time.Second, OpenRequests: 256}
 
 // Config says how to run a gate. Origin, Store and Keys are required, and for
 // [Open] so is Witnesses.
@@ -59,8 +61,8 @@ type Config struct {
 	// Witnesses returns the present witness policy, and the same pointer for as
 	// long as it does not change. It is asked again before each use.
 	Witnesses func() (*quorum.Policy, error)
-	// Enrolled, if set, is told of all approvers at start and after each enrolment.
-	Enrolled func([]receipt.Approver)
+	// Enrolled, if set, is told of all approvers' keys at start and whenever they change.
+	Enrolled func(Roster)
 
 	Now    func() time.Time
 	Random io.Reader // must be safe for concurrent use
@@ -74,7 +76,6 @@ type Gate struct {
 	signer  *receipt.Signer
 	vault   *vault
 	secrets *secrets.Scanner
-	rules   atomic.Pointer[rules]
 
 	witnesses     *gather.Gatherer
 	witnessPolicy struct {
@@ -89,7 +90,11 @@ type Gate struct {
 	mu           sync.Mutex
 	ledger       *ledger.Ledger
 	clock        clock
-	credentials  map[receipt.Hash]credential
+	rules        *rules
+	catalog      *catalog
+	credentials  map[receipt.Hash]*credential
+	amounts      map[account]*big.Rat
+	asked        map[string][]uint64      // by agent: its requests that may be open
 	answered     map[uint64]chan struct{} // by request: closed when its state may have changed
 	releasing    map[uint64]chan struct{} // by allow: closed when its wait for witnesses is over
 	nextSnapshot uint64
@@ -98,9 +103,10 @@ type Gate struct {
 
 func newGate(cfg Config) (*Gate, log.Config, error) {
 	l, d := &cfg.Limits, DefaultLimits
-	*l = Limits{cmp.Or(l.Token, d.Token), cmp.Or(l.Run, d.Run), cmp.Or(l.Request, d.Request), cmp.Or(l.Witness, d.Witness)}
-	if min(l.Token, l.Run, l.Request, l.Witness) < time.Millisecond || l.Run > ledger.MaxRunLifetime || l.Request > ledger.MaxRequestLifetime {
-		return nil, log.Config{}, ErrInvalid.with("lifetimes are positive, a run's at most %v and a request's at most %v",
+	*l = Limits{cmp.Or(l.Token, d.Token), cmp.Or(l.Run, d.Run), cmp.Or(l.Request, d.Request), cmp.Or(l.Witness, d.Witness),
+		cmp.Or(l.OpenRequests, d.OpenRequests)}
+	if min(l.Token, l.Run, l.Request, l.Witness) < time.Millisecond || l.OpenRequests < 1 || l.Run > ledger.MaxRunLifetime || l.Request > ledger.MaxRequestLifetime {
+		return nil, log.Config{}, ErrInvalid.with("limits are positive, a run's lifetime at most %v and a request's at most %v",
 			ledger.MaxRunLifetime, ledger.MaxRequestLifetime)
 	}
 	if cfg.Now == nil {
@@ -119,7 +125,9 @@ func newGate(cfg Config) (*Gate, log.Config, error) {
 		cfg: cfg, signer: signer, vault: vault,
 		ledger:      new(ledger.Ledger),
 		clock:       clockFrom(0, cfg.Now),
-		credentials: map[receipt.Hash]credential{},
+		credentials: map[receipt.Hash]*credential{},
+		amounts:     map[account]*big.Rat{},
+		asked:       map[string][]uint64{},
 		answered:    map[uint64]chan struct{}{},
 		releasing:   map[uint64]chan struct{}{},
 	}, log.Config{Signer: logSigner}, errors.Join(err1, err2, err3)
@@ -144,7 +152,10 @@ func Open(ctx context.Context, cfg Config) (*Gate, error) {
 	if err != nil {
 		return nil, errors.Join(err, g.log.Close())
 	}
-	g.announce(g.approvers())
+	g.announce(g.roster())
+	if err := g.abandonWithheld(ctx); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
 	return g, nil
 }
 
@@ -165,7 +176,8 @@ func (g *Gate) Health() error {
 	if err := g.log.Err(); err != nil {
 		return err
 	}
-	return g.alarm()
+	_, err := g.refreshWitnesses()
+	return cmp.Or(g.alarm(), err)
 }
 
 // Tiles serves the checkpoint and tiles, and entry bundles to those whom allow accepts.

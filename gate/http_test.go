@@ -149,7 +149,7 @@ func TestEveryEndpointAgainstEveryCredential(t *testing.T) {
 		{"POST", "/v1/authorize", `{"tool":"read","target":""}`, "run"},
 		{"POST", "/v1/outcomes", `{"index":3,"status":"succeeded"}`, "run"},
 		{"POST", "/v1/approvals", string(must(json.Marshal(approval))), "approver"},
-		{"POST", "/v1/proposals", `{"agent":{"name":"b","owner":"alice"}}`, "approver"},
+		{"POST", "/v1/proposals", `{"change":{"agent":{"name":"b","owner":"alice"}}}`, "approver"},
 		{"GET", "/v1/approver", "", "approver"},
 		{"GET", "/v1/requests", "", known},
 		{"GET", "/v1/requests/2", "", known},

@@ -20,7 +20,7 @@ func TestSessions(t *testing.T) {
 	w := newWorld(t)
 	run, brief := w.session("a"), w.run()
 	first := run.ID()
-	other := w.change(api.Propose{Agent: &receipt.Agent{Name: "other", Owner: "alice"}})
+	other := w.change(api.Propose{Change: receipt.Change{Agent: &receipt.Agent{Name: "other", Owner: "alice"}}})
 	w.restart()
 	if w.session("a").ID() != first || w.session("b").ID() == first ||
 		must(w.client.StartRun(ctx, other, api.StartRun{Planner: "p", Model: "m", Session: "a"})).ID() == first {
@@ -45,7 +45,7 @@ func TestAChangeWaitsForTheAdmins(t *testing.T) {
 		w.charter.Admins, w.charter.Threshold = append(w.charter.Admins, enrolment("bob", "bob", "admin")), 2
 	})
 	propose := func() (api.ID, string) {
-		q, token, err := w.alice.Propose(ctx, api.Propose{Agent: &receipt.Agent{Name: "payer", Owner: "bob"}})
+		q, token, err := w.alice.Propose(ctx, api.Propose{Change: receipt.Change{Agent: &receipt.Agent{Name: "payer", Owner: "bob"}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,11 +80,11 @@ func TestProposalsThatAreRefused(t *testing.T) {
 		status int
 		detail string
 	}{
-		{bob, api.Propose{Approver: new(enrolment("bob", "bob 2", "admin"))}, 403, "only an admin"},
-		{w.alice, api.Propose{Approver: new(enrolment("carol", "bob", "finance"))}, 409, "already enrolled for bob"},
-		{w.alice, api.Propose{Approver: new(enrolment("gate", "receipt", "admin"))}, 409, "the gate holds"},
-		{w.alice, api.Propose{Agent: &receipt.Agent{Name: "a", Owner: "nobody"}}, 409, "not enrolled"},
-		{w.alice, api.Propose{Policy: new("permit (")}, 400, "policy:1"},
+		{bob, api.Propose{Change: receipt.Change{Approver: new(enrolment("bob", "bob 2", "admin"))}}, 403, "only an admin"},
+		{w.alice, api.Propose{Change: receipt.Change{Approver: new(enrolment("carol", "bob", "finance"))}}, 409, "already enrolled for bob"},
+		{w.alice, api.Propose{Change: receipt.Change{Approver: new(enrolment("gate", "receipt", "admin"))}}, 409, "the gate holds"},
+		{w.alice, api.Propose{Change: receipt.Change{Agent: &receipt.Agent{Name: "a", Owner: "nobody"}}}, 409, "not enrolled"},
+		{w.alice, api.SetPolicy("permit ("), 400, "policy:1"},
 		{w.alice, api.Propose{}, 400, "exactly one"},
 	} {
 		_, _, err := c.by.Propose(ctx, c.change)
@@ -114,7 +114,7 @@ func TestPasses(t *testing.T) {
 func TestCallersSeeOnlyWhatIsTheirs(t *testing.T) {
 	w := newWorld(t)
 	bob := w.enrol("bob", "bob", "finance")
-	otherAgent := w.change(api.Propose{Agent: &receipt.Agent{Name: "other", Owner: "alice"}})
+	otherAgent := w.change(api.Propose{Change: receipt.Change{Agent: &receipt.Agent{Name: "other", Owner: "alice"}}})
 	run := w.run()
 	pushed, paid := w.hold(run, push).Request, w.hold(run, pay).Request
 	for name, c := range map[string]struct {

@@ -2,18 +2,45 @@ package gate
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
 )
 
-// awaitsWitnesses reports whether d is an allow that witnesses must see before the caller does.
-func (c *call) awaitsWitnesses(d *receipt.Decision) bool {
+// needsWitnesses reports whether d is an allow that witnesses, if there are any, must see before the caller does.
+func (c *call) needsWitnesses(d *receipt.Decision) bool {
 	return d.Reason == receipt.Approved || d.Effect == receipt.Allow && c.ruling.Witnessed
+}
+
+// awaitsWitnesses is needsWitnesses, unless it is known that there is nobody to wait for.
+func (c *call) awaitsWitnesses(d *receipt.Decision) bool {
+	return c.needsWitnesses(d) && (c.witnesses == nil || c.witnesses.OnlineRequired() || c.ruling.Witnessed)
+}
+
+// consultWitnesses finds out whom d must wait for. It comes before d is logged,
+// so that no approval is spent on an allow that could never be released.
+func (g *Gate) consultWitnesses(c *call, d *receipt.Decision) (err error) {
+	if !c.needsWitnesses(d) {
+		return nil
+	}
+	if c.witnesses, err = g.refreshWitnesses(); err != nil {
+		return err
+	}
+	if c.ruling.Witnessed && !c.witnesses.OnlineRequired() {
+		return ErrUnavailable.with("the action must not run: a rule marks it @witnessed, and the gate has no witnesses that are online").
+			hint(`the gate's operator can add one with "gatelog witness add"`)
+	}
+	return nil
+}
+
+// withhold marks the allow at index as not yet released, also on disk.
+func (g *Gate) withhold(tx *log.Tx, index uint64) {
+	tx.Set(stateKey(prefixWithheld, index), nil)
+	g.releasing[index] = make(chan struct{})
 }
 
 // release holds a logged allow back until it is witnessed, and returns its
@@ -29,38 +56,58 @@ func (g *Gate) release(ctx context.Context, c *call, allow *receipt.Receipt, pro
 		delete(g.releasing, index)
 	}()
 
-	cosigned, cause := g.witness(ctx, c, proof)
-	if cosigned == proof {
-		return proof, nil // there was no wait, in which authority could have lapsed
+	cosigned, cause := g.witness(ctx, c, allow.Decision, proof)
+	outcome, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+		if cause == nil {
+			cause = g.lapsed(allow, index, now)
+		}
+		if cause == nil {
+			tx.Delete(stateKey(prefixWithheld, index))
+			return nil
+		}
+		return g.abandon(tx, allow, index, now)
+	})
+	if cause == nil && err == nil {
+		return cosigned, nil
 	}
 	if cause == nil {
-		if cause = g.view(ctx, func(now receipt.Time) error {
-			if gone := g.lapsed(allow, index, now); gone != "" {
-				return errors.New(gone)
-			}
-			return nil
-		}); cause == nil {
-			return cosigned, nil
-		}
+		cause = err
 	}
-
 	withheld := fmt.Sprintf("the action must not run: allow %d was not released, because %v", index, cause)
-	outcome, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
-		_, err := g.record(tx, &receipt.Receipt{Time: now, Actor: c.actor,
-			Outcome: &receipt.Outcome{Allow: index, Status: receipt.NotRun, Reporter: receipt.ByGate}})
-		return err
-	})
-	if err == nil {
+	if len(outcome) > 0 {
 		withheld += fmt.Sprintf("; receipt %d records that it did not run", outcome[0].Index)
 	}
-	g.cfg.Logger.Warn("an allow was withheld", "index", index, "cause", cause, "outcome_logged", err == nil)
+	g.cfg.Logger.Warn("an allow was withheld", "index", index, "cause", cause, "outcome_logged", len(outcome) > 0)
 	return nil, ErrUnavailable.with("%s", withheld).
 		hint(`tell the gate's operator; once that is put right, send the call again without "request" and with a new Idempotency-Key: an approval that it used is spent`)
 }
 
+// abandon logs that a withheld allow did not run, if the ledger still takes an outcome for it.
+func (g *Gate) abandon(tx *log.Tx, allow *receipt.Receipt, index uint64, now receipt.Time) (err error) {
+	tx.Delete(stateKey(prefixWithheld, index))
+	if run := g.ledger.Run(allow.Actor.Run, now); run != nil && run.Awaits(index) {
+		_, err = g.record(tx, &receipt.Receipt{Time: now, Actor: allow.Actor,
+			Outcome: &receipt.Outcome{Allow: index, Status: receipt.NotRun, Reporter: receipt.ByGate}})
+	}
+	return err
+}
+
+// abandonWithheld abandons the allows that a crash caught waiting for witnesses.
+func (g *Gate) abandonWithheld(ctx context.Context) error {
+	return g.log.Scan(stateKey(prefixWithheld), stateKey(prefixWithheld+1), func(key, _ []byte) error {
+		index := binary.BigEndian.Uint64(key[1:])
+		allow, err := g.receipt(index)
+		if err != nil {
+			return err
+		}
+		_, err = g.update(ctx, func(tx *log.Tx, now receipt.Time) error { return g.abandon(tx, allow, index, now) })
+		return err
+	})
+}
+
 // releaseAgain is release for a repeat, and says why the allow is gone if it
 // is. It logs no outcome, since the first attempt may have been released.
-func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt, proof *tile.Proof) (_ *tile.Proof, gone string, err error) {
+func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt, proof *tile.Proof) (_ *tile.Proof, gone, err error) {
 	g.mu.Lock()
 	first := g.releasing[proof.Index]
 	g.mu.Unlock()
@@ -68,53 +115,75 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 		select {
 		case <-first:
 		case <-ctx.Done():
-			return nil, "", ctx.Err()
+			return nil, nil, ctx.Err()
 		}
 	}
-	check := func(now receipt.Time) error {
-		if gone = g.lapsed(allow, proof.Index, now); gone == "" && c.ruling.digest != allow.Decision.Policy {
-			gone = policyChanged // and changed back, while c was ruled on
+	index := proof.Index
+	check := func(tx *log.Tx, now receipt.Time) error {
+		if gone = g.lapsed(allow, index, now); gone != nil {
+			return nil
+		}
+		if c.ruling.facts.rules.digest != allow.Decision.Policy {
+			gone = errPolicyChanged // and changed back, while c was ruled on
+		} else if _, err := tx.Get(stateKey(prefixWithheld, index)); !errors.Is(err, log.ErrNotFound) {
+			gone = errors.New("it was never released")
 		}
 		return nil
 	}
-	if err := g.view(ctx, check); err != nil || gone != "" || !c.awaitsWitnesses(allow.Decision) {
+	if _, err := g.update(ctx, check); err != nil || gone != nil || !c.needsWitnesses(allow.Decision) {
 		return proof, gone, err
 	}
-	if proof, err = g.witness(ctx, c, proof); err != nil {
-		return nil, "", ErrUnavailable.with("the action must not run yet: %v", err).hint("send the same call again later")
+	if proof, err = g.witness(ctx, c, allow.Decision, proof); err != nil {
+		return nil, nil, ErrUnavailable.with("the action must not run yet: %v", err).hint("send the same call again later")
 	}
-	err = g.view(ctx, check)
+	_, err = g.update(ctx, check)
 	return proof, gone, err
 }
 
-const policyChanged = "the policy has changed"
+var errPolicyChanged = errors.New("the policy has changed")
+
+// barred is the error for an allow whose run can do nothing any more.
+type barred receipt.Reason
+
+func (b barred) Error() string { return receipt.Reason(b).Meaning() }
 
 // lapsed says why the allow at index can no longer be released, if it cannot.
 // g.mu must be held.
-func (g *Gate) lapsed(allow *receipt.Receipt, index uint64, now receipt.Time) string {
-	switch run := g.ledger.Run(allow.Actor.Run, now); {
+func (g *Gate) lapsed(allow *receipt.Receipt, index uint64, now receipt.Time) error {
+	l, d := g.ledger, allow.Decision
+	run := l.Run(allow.Actor.Run, now)
+	switch {
 	case run == nil:
-		return "its run has ended"
+		return errors.New("its run has ended")
+	case l.Bar(run) != "":
+		return barred(l.Bar(run))
+	case index < max(l.LastFreeze, l.Root(run).LastLock):
+		return errors.New("the gate was frozen, or its run locked, in the meantime")
 	case !run.Awaits(index):
-		return "it no longer awaits an outcome"
-	case allow.Decision.Policy != g.ledger.Policy:
-		return policyChanged
-	case slices.ContainsFunc(allow.Decision.Approvals, func(a receipt.Approval) bool { return a.Expires <= now }):
-		return "its approval has expired"
+		return errors.New("it no longer awaits an outcome")
+	case d.Policy != l.Policy:
+		return errPolicyChanged
+	case d.Grant != 0 && !l.Covers(d.Grant, run, d.Tool, index, now):
+		return errors.New("its grant has ended")
 	}
-	return ""
+	for _, a := range d.Approvals {
+		if a.Expires <= now {
+			return errors.New("its approval has expired")
+		}
+		if _, enrolled := l.Approvers[a.Key]; !enrolled {
+			return errors.New("its approver's key has been revoked")
+		}
+	}
+	return nil
 }
 
 // witness returns proof under a checkpoint that the online quorum has
 // cosigned, or proof itself if there is nobody to wait for.
-func (g *Gate) witness(ctx context.Context, c *call, proof *tile.Proof) (*tile.Proof, error) {
-	policy, err := g.refreshWitnesses()
-	switch {
-	case err != nil:
+func (g *Gate) witness(ctx context.Context, c *call, d *receipt.Decision, proof *tile.Proof) (*tile.Proof, error) {
+	if err := g.consultWitnesses(c, d); err != nil {
 		return nil, err
-	case c.ruling.Witnessed && !policy.Required():
-		return nil, errors.New("a rule marks it @witnessed, and the gate has no witnesses")
-	case !policy.OnlineRequired():
+	}
+	if !c.witnesses.OnlineRequired() {
 		return proof, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.cfg.Limits.Witness)

@@ -32,7 +32,7 @@ func (g *Gate) newAttempt(c *call, key string) (*attempt, error) {
 	if len(key) > maxIdempotencyKey {
 		return nil, ErrInvalid.with("an Idempotency-Key is at most %d bytes", maxIdempotencyKey)
 	}
-	return &attempt{key: g.vault.blind("idempotency", key), request: g.vault.blind("request", c.named)}, nil
+	return &attempt{key: g.vault.blind("idempotency", key), request: g.vault.blind("request", c.named, c.claimed.String())}, nil
 }
 
 // stateKey starts with the run's end, so that one range holds all dead records.
@@ -66,7 +66,9 @@ func (a *attempt) find(tx *log.Tx, run *ledger.Run) (bool, error) {
 
 // repeat answers a call with the receipt that its first attempt got.
 func (g *Gate) repeat(ctx context.Context, c *call, once *attempt) (*api.Answer, error) {
-	if same, err := g.adoptSalts(c, once.first); err != nil {
+	if same, err := g.adoptSalts(c, once.first); errors.Is(err, log.ErrNotFound) {
+		return nil, ErrGone.with("receipt %d answered this Idempotency-Key, but its action has been erased; the call must not run", once.first)
+	} else if err != nil {
 		return nil, err
 	} else if !same {
 		return nil, errKeyReused
@@ -79,7 +81,7 @@ func (g *Gate) repeat(ctx context.Context, c *call, once *attempt) (*api.Answer,
 	if err != nil {
 		return nil, err
 	}
-	var gone string
+	var gone error
 	if first.Decision.Effect == receipt.Allow {
 		if proof, gone, err = g.releaseAgain(ctx, c, &first.Receipt, proof); err != nil {
 			return nil, err
@@ -87,9 +89,12 @@ func (g *Gate) repeat(ctx context.Context, c *call, once *attempt) (*api.Answer,
 	}
 	answer := c.answer(first.Decision, proof)
 	answer.Repeat = true
-	if gone != "" {
+	if gone != nil {
 		answer.Decision, answer.Reason = receipt.Deny, receipt.AlreadyConsumed
-		answer.Message = fmt.Sprintf("receipt %d allowed this call, but it must not run now: %s", proof.Index, gone)
+		if bar, ok := errors.AsType[barred](gone); ok {
+			answer.Reason = receipt.Reason(bar)
+		}
+		answer.Message = fmt.Sprintf("receipt %d allowed this call, but it must not run now: %v", proof.Index, gone)
 	}
 	return answer, nil
 }

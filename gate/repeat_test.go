@@ -55,7 +55,7 @@ func TestARepeatIsNoAllowOnceTheAllowIsGone(t *testing.T) {
 	for name, end := range map[string]func(*world, *client.Run, uint64){
 		"outcome": func(_ *world, run *client.Run, index uint64) { must(run.Report(ctx, index, receipt.Succeeded)) },
 		"expiry":  func(w *world, _ *client.Run, _ uint64) { w.wait(2 * time.Hour) },
-		"policy":  func(w *world, _ *client.Run, _ uint64) { w.change(api.Propose{Policy: new(testPolicy + "\n")}) },
+		"policy":  func(w *world, _ *client.Run, _ uint64) { w.change(api.SetPolicy(testPolicy + "\n")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -14,7 +14,7 @@ import (
 // Pending lists the requests that wait for people, and that the caller may see.
 func (g *Gate) Pending(ctx context.Context, caller *Caller) (*api.Pending, error) {
 	pending := new(api.Pending)
-	err := g.view(ctx, func(now receipt.Time) error {
+	err := g.view(ctx, caller, func(now receipt.Time) error {
 		for index := range g.ledger.Requests {
 			if q := g.visibleRequest(caller, index, now); q != nil && g.ledger.State(q, now) == ledger.Pending {
 				pending.Requests = append(pending.Requests, api.ID(index))
@@ -31,16 +31,19 @@ func (g *Gate) Pending(ctx context.Context, caller *Caller) (*api.Pending, error
 func (g *Gate) Request(ctx context.Context, caller *Caller, id api.ID, wait time.Duration) (*api.Request, error) {
 	index, deadline := uint64(id), time.Now().Add(wait)
 	status := &api.Request{Request: id}
+	var change *receipt.Change
 	for {
 		var changed chan struct{}
 		var left time.Duration
-		err := g.view(ctx, func(now receipt.Time) error {
+		err := g.view(ctx, caller, func(now receipt.Time) error {
 			q := g.visibleRequest(caller, index, now)
 			if q == nil {
 				return errNoRequest(index)
 			}
 			status.State, status.ApprovedBy = g.ledger.State(q, now), nil
-			for _, a := range q.Live(now) {
+			_, status.Tainted = g.ledger.Asker(q)
+			change = q.Change
+			for _, a := range g.ledger.Live(q, now) {
 				status.ApprovedBy = append(status.ApprovedBy, a.Person)
 			}
 			if left = min(time.Until(deadline), q.Expires.Sub(now)); status.State == ledger.Pending && left > 0 {
@@ -69,7 +72,17 @@ func (g *Gate) Request(ctx context.Context, caller *Caller, id api.ID, wait time
 		return nil, err
 	}
 	status.Proof = string(proof.Bytes())
-	return status, nil
+	if change != nil && change.Resource != nil {
+		pattern, err := g.loadPattern(g.log.Get, change.Resource.Pattern)
+		if err != nil {
+			return nil, err
+		}
+		status.Pattern = &pattern
+	}
+	if !caller.revoked {
+		status.Note, err = g.note(index)
+	}
+	return status, err
 }
 
 func errNoRequest(index uint64) error {
@@ -82,6 +95,13 @@ func (g *Gate) wake(request uint64) {
 	if changed := g.answered[request]; changed != nil {
 		close(changed)
 		delete(g.answered, request)
+	}
+}
+
+// wakeIfEnded is wake for a request that may still be pending.
+func (g *Gate) wakeIfEnded(request uint64, now receipt.Time) {
+	if q := g.ledger.Request(request, now); q == nil || g.ledger.State(q, now) != ledger.Pending {
+		g.wake(request)
 	}
 }
 
@@ -114,7 +134,7 @@ func (g *Gate) Answer(ctx context.Context, caller *Caller, approval *receipt.App
 		return nil, ErrInvalid.with("the approval is not signed by the caller's key: %v", err)
 	}
 	answered := new(api.Answered)
-	var enrolled []receipt.Approver
+	var roster *Roster
 	proofs, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
 		q := g.visibleRequest(caller, approval.Request, now)
 		if q == nil {
@@ -123,16 +143,22 @@ func (g *Gate) Answer(ctx context.Context, caller *Caller, approval *receipt.App
 		if approval.Run != q.Run {
 			return ErrConflict.with("the approval is for another run than request %d", approval.Request)
 		}
-		rules, err := proposedRules(tx, q)
-		if err != nil {
-			return err
+		var follow func()
+		if q.Change != nil && approval.Verdict == receipt.Approve && g.ledger.State(q, now).Open() {
+			var err error
+			if follow, err = g.prepare(tx, q.Change); err != nil {
+				return err
+			}
 		}
 		if _, err := g.record(tx, &receipt.Receipt{Time: now, Actor: g.actorOf(q), Approval: approval}); err != nil {
 			return err
 		}
-		if q.Change != nil && g.ledger.State(q, now) == ledger.Approved {
-			g.enact(tx, approval.Request, q, rules, now)
-			enrolled = g.approvers()
+		if follow != nil && g.ledger.State(q, now) == ledger.Approved {
+			g.enact(tx, q, now)
+			follow()
+			if q.Change.Approver != nil {
+				roster = g.roster()
+			}
 		}
 		answered.State = g.ledger.State(q, now)
 		g.wake(approval.Request)
@@ -141,7 +167,7 @@ func (g *Gate) Answer(ctx context.Context, caller *Caller, approval *receipt.App
 	if err != nil {
 		return nil, err
 	}
-	g.announce(enrolled)
+	g.announce(roster)
 	answered.Logged = logged(proofs[0])
 	return answered, nil
 }

@@ -39,20 +39,6 @@ func loadRules(get func([]byte) ([]byte, error), digest receipt.Hash) (*rules, e
 	return compile(text)
 }
 
-// A ruling is what one policy says of one call.
-type ruling struct {
-	policy.Result
-	digest receipt.Hash
-}
-
-func (r *rules) evaluate(actor *receipt.Actor, action *receipt.Action) ruling {
-	return ruling{r.Evaluate(&policy.Call{
-		Owner: actor.Owner, Agent: actor.Agent, Run: actor.Run, Planner: actor.Planner, Model: actor.Model,
-		Tool: action.Tool, Target: action.Target(),
-		Args: action.Values(receipt.Arg), Bindings: action.Values(receipt.Binding),
-	}), r.digest}
-}
-
 // Policies lists the policies that the log names.
 func (g *Gate) Policies(ctx context.Context, caller *Caller) (*api.Policies, error) {
 	if err := caller.must(asAuditor, asApprover); err != nil {
@@ -63,7 +49,7 @@ func (g *Gate) Policies(ctx context.Context, caller *Caller) (*api.Policies, err
 		list.All = append(list.All, receipt.Hash(bytes.Clone(key[1:])))
 		return nil
 	})
-	return list, errors.Join(err, g.view(ctx, func(receipt.Time) error {
+	return list, errors.Join(err, g.view(ctx, caller, func(receipt.Time) error {
 		list.Current = g.ledger.Policy
 		return nil
 	}))

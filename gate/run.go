@@ -6,76 +6,113 @@ import (
 	"errors"
 	"io"
 
+	"github.com/gatelog/gatelog/canonical"
 	"github.com/gatelog/gatelog/gate/api"
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/receipt"
 )
 
+// labels are the planner and the model that a run's token was asked for.
+type labels struct {
+	_              struct{} `cbor:",toarray"`
+	Planner, Model string
+}
+
 // StartRun opens a run for the calling agent, or finds its session's, and
-// returns a fresh token for it.
+// returns a fresh token for it. Called by a run, it opens a child of that run.
 func (g *Gate) StartRun(ctx context.Context, caller *Caller, req *api.StartRun) (*api.Run, error) {
-	if err := caller.must(asAgent); err != nil {
+	if err := caller.must(asAgent, asRun); err != nil {
 		return nil, err
 	}
 	if req.Planner == "" || req.Model == "" || max(len(req.Planner), len(req.Model), len(req.Session)) > receipt.MaxLabel {
 		return nil, ErrInvalid.with(`"planner" and "model" are required; they and "session" are at most %d bytes`, receipt.MaxLabel)
 	}
+	if caller.kind == asRun && req.Session != "" {
+		return nil, ErrInvalid.with(`a run that another run starts has no "session"`)
+	}
 	run := &api.Run{Salts: map[string]receipt.Salt{}}
-	actor := caller.actor
-	var err1, err2, err3 error
-	actor.Planner, err1 = g.label("planner", req.Planner, run.Salts)
-	actor.Model, err2 = g.label("model", req.Model, run.Salts)
-	run.Token, err3 = g.newToken(asRun)
-	if err := errors.Join(err1, err2, err3); err != nil {
+	planner, err1 := g.label("planner", req.Planner, run.Salts)
+	model, err2 := g.label("model", req.Model, run.Salts)
+	prompt, err3 := g.newNote("prompt", req.Prompt)
+	token, err4 := g.newToken(asRun)
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return nil, err
 	}
+	actor := &receipt.Actor{Owner: caller.actor.Owner, Agent: caller.actor.Agent, Planner: planner, Model: model}
+	c := credential{Kind: asRun, Logged: labels{Planner: planner, Model: model}}
+	if len(run.Salts) > 0 { // the policy must still see what the agent said
+		c.Sealed = g.vault.seal(labels{Planner: req.Planner, Model: req.Model})
+	}
 
-	_, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
-		index, opened, err := g.sessionRun(tx, &actor, req.Session, now)
-		if err != nil {
+	_, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) (err error) {
+		if err := g.confirm(caller, now); err != nil {
 			return err
 		}
-		if !opened {
-			run.Salts = nil
+		size := tx.Size()
+		if c.Index, err = g.findOrOpenRun(tx, actor, caller.actor.Run, req.Session, now); err != nil {
+			return err
 		}
-		run.Run, run.Expires = api.ID(index), min(now.Add(g.cfg.Limits.Token), g.ledger.Runs[index].Expires)
-		g.grant(tx, run.Token, credential{Kind: asRun, Index: index, Expires: run.Expires})
+		if c.Index == size {
+			prompt.keep(tx, c.Index)
+		}
+		c.Expires = min(now.Add(g.cfg.Limits.Token), g.ledger.Runs[c.Index].Expires)
+		g.issue(tx, token, c)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	proof, err := g.prove(uint64(run.Run))
+	proof, err := g.prove(c.Index)
 	if err != nil {
 		return nil, err
 	}
-	run.Proof = string(proof.Bytes())
+	run.Run, run.Token, run.Expires, run.Proof = api.ID(c.Index), token, c.Expires, string(proof.Bytes())
 	return run, nil
 }
 
-// sessionRun returns the session's live run, and opens one if it has none.
-func (g *Gate) sessionRun(tx *log.Tx, actor *receipt.Actor, session string, now receipt.Time) (index uint64, opened bool, err error) {
-	open := func(run receipt.Run) (uint64, error) {
-		return g.record(tx, &receipt.Receipt{Time: now, Actor: actor, Run: &run})
-	}
+// findOrOpenRun returns the session's live run, and else opens one.
+func (g *Gate) findOrOpenRun(tx *log.Tx, actor *receipt.Actor, parent uint64, session string, now receipt.Time) (index uint64, err error) {
+	run := &receipt.Run{Expires: now.Add(g.cfg.Limits.Run), Parent: parent}
 	if session == "" {
 		// It can get no second token, so it ends with its first.
-		index, err = open(receipt.Run{Expires: now.Add(min(g.cfg.Limits.Token, g.cfg.Limits.Run))})
-		return index, true, err
+		if run.Expires = min(run.Expires, now.Add(g.cfg.Limits.Token)); parent != 0 {
+			run.Expires = min(run.Expires, g.ledger.Runs[parent].Expires)
+		}
+		return g.record(tx, &receipt.Receipt{Time: now, Actor: actor, Run: run})
 	}
 	key := hashKey(prefixSession, g.vault.blind("session", actor.Agent, session))
 	if value, err := tx.Get(key); err == nil {
-		index = binary.BigEndian.Uint64(value)
+		if run.Continues = binary.BigEndian.Uint64(value); g.ledger.Run(run.Continues, now) != nil {
+			return run.Continues, nil
+		}
+		if run.Marks, err = g.lastMarks(tx, actor.Agent, run.Continues); err != nil {
+			return 0, err
+		}
+		tx.Delete(stateKey(prefixMarks, run.Continues))
 	} else if !errors.Is(err, log.ErrNotFound) {
-		return 0, false, err
+		return 0, err
 	}
-	if g.ledger.Run(index, now) != nil {
-		return index, false, nil
+	tx.Set(key, binary.BigEndian.AppendUint64(nil, tx.Size()))
+	return g.record(tx, &receipt.Receipt{Time: now, Actor: actor, Run: run})
+}
+
+// keepMarks saves the marks of a live run's root. The ledger forgets a run when
+// it ends, but its session must not.
+func (g *Gate) keepMarks(tx *log.Tx, index uint64) {
+	root := g.ledger.Root(g.ledger.Runs[index])
+	tx.Set(stateKey(prefixMarks, root.Actor.Run), encode(root.Own))
+}
+
+// lastMarks returns the marks that a run had when it ended.
+func (g *Gate) lastMarks(tx *log.Tx, agent string, index uint64) (marks receipt.Marks, err error) {
+	kept, err := tx.Get(stateKey(prefixMarks, index))
+	if err == nil {
+		err = canonical.Unmarshal(kept, &marks)
+	} else if errors.Is(err, log.ErrNotFound) {
+		err = nil
 	}
-	if index, err = open(receipt.Run{Expires: now.Add(g.cfg.Limits.Run), Continues: index}); err == nil {
-		tx.Set(key, binary.BigEndian.AppendUint64(nil, index))
-	}
-	return index, true, err
+	marks.Revoked = marks.Revoked || index < g.ledger.Agents[agent].Token.LastRevoked
+	return marks, err
 }
 
 // label returns what the log says for a label, and adds its salt to salts if it is concealed.
@@ -87,36 +124,4 @@ func (g *Gate) label(what, label string, salts map[string]receipt.Salt) (string,
 	_, err := io.ReadFull(g.cfg.Random, salt[:])
 	salts[what] = salt
 	return receipt.Conceal(label, salt), err
-}
-
-// Report logs the calling run's word on what became of one of its allows.
-func (g *Gate) Report(ctx context.Context, caller *Caller, outcome *api.Outcome) (*api.Logged, error) {
-	if err := caller.must(asRun); err != nil {
-		return nil, err
-	}
-	if err := outcome.Status.Validate(); err != nil {
-		return nil, ErrInvalid.with("%v", err)
-	}
-	if outcome.Index == 0 {
-		return nil, ErrInvalid.with(`"index" is missing: it is the index of the allow`)
-	}
-	g.mu.Lock()
-	now := g.clock.now()
-	g.mu.Unlock()
-	s, err := g.sign(&receipt.Receipt{Time: now, Actor: &caller.actor,
-		Outcome: &receipt.Outcome{Allow: outcome.Index, Status: outcome.Status, Reporter: receipt.ByAgent}})
-	if err != nil {
-		return nil, err
-	}
-	proofs, err := g.update(ctx, func(tx *log.Tx, _ receipt.Time) error {
-		if g.releasing[outcome.Index] != nil {
-			return ErrConflict.with("allow %d has not been released yet", outcome.Index)
-		}
-		_, err := g.stage(tx, s)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return new(logged(proofs[0])), nil
 }

@@ -1,11 +1,9 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"maps"
 	"time"
 
@@ -18,14 +16,20 @@ import (
 
 // The side state, by the first byte of its keys.
 const (
+	prefixAmount      = 'a' // run or agent → the sum of its amounts, sealed
 	prefixCosigned    = 'c' // the witnesses' latest checkpoints
-	prefixDisclosure  = 'd' // index → sealed action
+	prefixDisclosure  = 'd' // index → the action without its secrets, sealed
+	prefixWithheld    = 'h' // index → nothing, while an allow waits for witnesses
 	prefixIdempotency = 'i' // the run's end, the run, blinded key → index, blinded request
 	prefixDataKey     = 'k' // a check value of the data key
 	prefixSnapshot    = 'l' // the ledger, as of some index
+	prefixMarks       = 'm' // run → its marks
+	prefixNote        = 'n' // index → the agent's words, masked and sealed
 	prefixPolicy      = 'p' // digest → text
+	prefixPattern     = 'r' // hash → a resource's pattern, sealed
 	prefixSession     = 's' // blinded agent and session → run
 	prefixToken       = 't' // hash → credential
+	prefixWhole       = 'w' // index → a held action with its secrets, sealed, until its request is settled
 )
 
 // stateKey joins a prefix and numbers, so that keys sort as the numbers do.
@@ -61,7 +65,31 @@ func (g *Gate) stage(tx *log.Tx, s signed) (index uint64, err error) {
 	if index, err = tx.Append(s.entry); err != nil {
 		panic(err) // a receipt is far below the log's limit; a panic stops the log
 	}
+	g.track(tx, s.Receipt, index)
 	return index, nil
+}
+
+// track keeps what the gate derives from receipts in step with the ledger.
+func (g *Gate) track(tx *log.Tx, r *receipt.Receipt, index uint64) {
+	var marked uint64
+	switch d := r.Decision; {
+	case d != nil && (d.Taints && !d.Tainted || d.Understated()):
+		marked = r.Actor.Run
+	case d != nil && d.Effect == receipt.Hold, r.Proposal != nil && r.Actor != nil:
+		g.asked[r.Actor.Agent] = append(g.asked[r.Actor.Agent], index)
+	case r.Run != nil && r.Run.Marks != receipt.Marks{}:
+		marked = index
+	case r.Enactment != nil:
+		marked = r.Enactment.Change.Unlock
+	case r.Revocation != nil:
+		marked = r.Revocation.Revoked.Run + r.Revocation.Revoked.Lock
+		for request := range g.answered {
+			g.wakeIfEnded(request, r.Time)
+		}
+	}
+	if marked != 0 {
+		g.keepMarks(tx, marked)
+	}
 }
 
 // record signs r on the sequencer, and stages it.
@@ -101,12 +129,16 @@ func (g *Gate) update(ctx context.Context, fn func(tx *log.Tx, now receipt.Time)
 	return commit.Proofs, nil
 }
 
-// view is update for a fn that only reads.
-func (g *Gate) view(ctx context.Context, fn func(now receipt.Time) error) error {
+// view is update for a fn that only reads, for a caller whose credential is still good.
+func (g *Gate) view(ctx context.Context, caller *Caller, fn func(now receipt.Time) error) error {
 	_, err := g.log.Update(ctx, func(*log.Tx) error {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		return fn(g.clock.now())
+		now := g.clock.now()
+		if err := g.confirm(caller, now); err != nil {
+			return err
+		}
+		return fn(now)
 	})
 	return err
 }
@@ -155,51 +187,11 @@ func (g *Gate) tidy(tx *log.Tx, now receipt.Time) {
 			delete(g.credentials, hash)
 		}
 	}
+	for a := range g.amounts {
+		if a.run != 0 && g.ledger.Run(a.run, past) == nil {
+			tx.Delete(a.key())
+			delete(g.amounts, a)
+		}
+	}
 	maps.DeleteFunc(g.answered, func(index uint64, _ chan struct{}) bool { return g.ledger.Request(index, past) == nil })
-}
-
-// load rebuilds the gate's memory: the ledger from its snapshot and the
-// entries after it, then the policy and the credentials.
-func (g *Gate) load() error {
-	if snapshot, err := g.log.Get(stateKey(prefixSnapshot)); err == nil {
-		if g.ledger, err = ledger.Restore(snapshot); err != nil {
-			return err
-		}
-	} else if !errors.Is(err, log.ErrNotFound) {
-		return err
-	}
-	size := g.log.Tree().Size
-	err := g.log.Entries(g.ledger.Size, size, func(index uint64, entry []byte) error {
-		r, err := receipt.Parse(entry)
-		if err == nil {
-			err = g.ledger.Apply(&r.Receipt, tile.LeafHash(entry))
-		}
-		if err != nil {
-			return fmt.Errorf("%w: entry %d: %w", log.ErrCorrupt, index, err)
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return err
-	case size == 0 || g.ledger.Size != size:
-		return fmt.Errorf("%w: it has %d entries, and the gate's state covers %d", log.ErrCorrupt, size, g.ledger.Size)
-	case g.ledger.Genesis.ReceiptKey != g.cfg.Keys.Receipt.Public():
-		return errors.New("the receipt key is not the one that the log's genesis names")
-	}
-	// Under another key no session or idempotency record would be found, and nothing would say so.
-	if check, err := g.log.Get(stateKey(prefixDataKey)); err != nil || !bytes.Equal(check, g.vault.checkValue()) {
-		return errors.Join(errors.New("the data key is not the one that this gate was set up with"), err)
-	}
-	if behind := g.ledger.Now.Sub(receipt.TimeOf(g.cfg.Now())); behind > time.Minute {
-		g.cfg.Logger.Warn("the clock is behind the log, so receipts go on from the log's time", "behind", behind)
-	}
-	g.clock = clockFrom(g.ledger.Now, g.cfg.Now)
-
-	rules, err := loadRules(g.log.Get, g.ledger.Policy)
-	if err != nil {
-		return err
-	}
-	g.rules.Store(rules)
-	return g.loadCredentials()
 }

@@ -4,14 +4,14 @@ import (
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
 	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/receipt"
 )
 
@@ -47,65 +47,42 @@ func (v *vault) checkValue() []byte {
 	return name[:]
 }
 
-type storedAction struct {
-	_        struct{} `cbor:",toarray"`
-	Tool     string
-	ToolSalt *receipt.Salt
-	Fields   []storedField
-}
-
-type storedField struct {
-	_     struct{} `cbor:",toarray"`
-	Kind  receipt.FieldKind
-	Name  string
-	Salt  receipt.Salt
-	Value []byte
-}
-
-// seal encrypts an action with its salts.
-func (v *vault) seal(random io.Reader, a *receipt.Action) ([]byte, error) {
-	stored := storedAction{Tool: a.Tool, ToolSalt: a.ToolSalt, Fields: make([]storedField, len(a.Fields))}
-	for i, f := range a.Fields {
-		stored.Fields[i] = storedField{Kind: f.Kind, Name: f.Name, Salt: f.Salt, Value: f.Value}
-	}
-	plain, err := canonical.Marshal(&stored)
-	if err != nil {
-		return nil, err
-	}
+// seal encodes and encrypts a value.
+func (v *vault) seal(value any) []byte {
+	plain := encode(value)
 	nonce := make([]byte, v.aead.NonceSize(), v.aead.NonceSize()+len(plain)+v.aead.Overhead())
-	if _, err := io.ReadFull(random, nonce); err != nil {
-		return nil, err
-	}
-	return v.aead.Seal(nonce, nonce, plain, nil), nil
+	rand.Read(nonce)
+	return v.aead.Seal(nonce, nonce, plain, nil)
 }
 
-var errUnsealing = errors.New("a disclosure does not open: it is damaged, or the data key is another gate's")
+var errUnsealing = fmt.Errorf("%w: an encrypted record does not open", log.ErrCorrupt)
 
-func (v *vault) open(sealed []byte) (*receipt.Action, error) {
+func (v *vault) open(sealed []byte, into any) error {
 	n := v.aead.NonceSize()
 	if len(sealed) < n {
-		return nil, errUnsealing
+		return errUnsealing
 	}
 	plain, err := v.aead.Open(nil, sealed[:n], sealed[n:], nil)
 	if err != nil {
-		return nil, errUnsealing
+		return errUnsealing
 	}
-	var stored storedAction
-	if err := canonical.Unmarshal(plain, &stored); err != nil {
-		return nil, fmt.Errorf("reading a disclosure: %w", err)
-	}
-	a := &receipt.Action{Tool: stored.Tool, ToolSalt: stored.ToolSalt, Fields: make([]receipt.Field, len(stored.Fields))}
-	for i, f := range stored.Fields {
-		a.Fields[i] = receipt.Field{Kind: f.Kind, Name: f.Name, Salt: f.Salt, Value: f.Value}
-	}
-	return a, nil
+	return canonical.Unmarshal(plain, into)
 }
 
-// storedAction returns the action of the decision at index.
-func (g *Gate) storedAction(index uint64) (*receipt.Action, error) {
-	sealed, err := g.log.Get(stateKey(prefixDisclosure, index))
+// load opens the record that get finds under key.
+func (v *vault) load(get func([]byte) ([]byte, error), key []byte, into any) error {
+	sealed, err := get(key)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return g.vault.open(sealed)
+	return v.open(sealed, into)
+}
+
+// encode is for the gate's own records, whose numbers, strings and arrays always encode.
+func encode(record any) []byte {
+	encoded, err := canonical.Marshal(record)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
 }

@@ -99,7 +99,7 @@ func (a *answering) answerPending(ask bool) error {
 	self, found := a.approver.Self, false
 	err := a.approver.Pending(a.cmd.Context(), func(q *client.Request) error {
 		done := a.verdict == receipt.Approve && slices.Contains(q.ApprovedBy, self.Person)
-		if done || !q.Needs.Wants(self.Roles) || !ask && (found || a.hash != q.Hash.String()) {
+		if done || !q.Wants(self) || !ask && (found || a.hash != q.Hash.String()) {
 			return nil
 		}
 		found = true

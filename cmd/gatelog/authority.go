@@ -47,7 +47,7 @@ with --key, which must be an admin's. It takes effect once enough admins have.`,
 		if err != nil {
 			return err
 		}
-		return propose(c, out, api.Propose{Approver: &approver})
+		return propose(c, out, api.Propose{Change: receipt.Change{Approver: &approver}})
 	}).requireKey()
 	return cmd
 }
@@ -60,7 +60,7 @@ func policyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return propose(c, out, api.Propose{Policy: new(string(policy))})
+		return propose(c, out, api.SetPolicy(string(policy)))
 	}).requireKey()
 
 	show := &cobra.Command{Use: "show", Short: "Print the policy in force", Args: cobra.NoArgs}
@@ -108,7 +108,7 @@ func proposeAgent(c *connection, out *output, agent receipt.Agent, tokenFile str
 		return err
 	}
 	agent.Owner = cmp.Or(agent.Owner, admin.Self.Person)
-	q, token, err := admin.Propose(c.cmd.Context(), api.Propose{Agent: &agent})
+	q, token, err := admin.Propose(c.cmd.Context(), api.Propose{Change: receipt.Change{Agent: &agent}})
 	if err == nil {
 		err = durable.Replace(tokenFile, []byte(token+"\n"), 0o600)
 	}

@@ -14,6 +14,9 @@ import (
 // MaxRequest bounds the body of a request, in bytes.
 const MaxRequest = 8 << 20
 
+// MaxNote bounds a prompt, a reason or an output, in bytes.
+const MaxNote = 256 << 10
+
 // MaxWait bounds one long poll.
 const MaxWait = time.Minute
 
@@ -45,6 +48,8 @@ type StartRun struct {
 	Model   string `json:"model"`
 	// Session, if set, gets the same run each time, with a fresh token.
 	Session string `json:"session,omitzero"`
+	// Prompt is kept, masked, beside the receipt of a new run.
+	Prompt string `json:"prompt,omitzero"`
 }
 
 // Run answers a StartRun.
@@ -53,7 +58,7 @@ type Run struct {
 	Token string `json:"token"`
 	// Expires ends the token.
 	Expires receipt.Time `json:"expires"`
-	// Salts open the planner and the model, if this call logged them concealed.
+	// Salts open the planner and the model, if this token's receipts conceal them.
 	Salts map[string]receipt.Salt `json:"salts,omitempty"`
 	Proof string                  `json:"proof"`
 }
@@ -67,6 +72,10 @@ type Call struct {
 	Bindings receipt.Values `json:"bindings,omitempty"`
 	// Request, if set, is the hold whose approval the call means to use.
 	Request string `json:"request,omitzero"`
+	// Risk and Reason are the agent's claims, and no part of the action. To claim
+	// less risk than the policy sees locks the run.
+	Risk   receipt.Risk `json:"risk,omitzero"`
+	Reason string       `json:"reason,omitzero"`
 }
 
 // Action returns the call's action, without salts.
@@ -87,6 +96,10 @@ type Answer struct {
 	// Request is the request that a hold opened, or else that the call named.
 	Request ID            `json:"request,omitzero"`
 	Salts   receipt.Salts `json:"salts"`
+	// Resource is set if the target is protected.
+	Resource string `json:"resource,omitzero"`
+	// Tainted says that the run is, from this call on.
+	Tainted bool `json:"tainted,omitzero"`
 	// Repeat marks the receipt of an earlier call with the same idempotency
 	// key. If that was an allow which can no longer be used, Decision is deny.
 	Repeat bool   `json:"repeat,omitzero"`
@@ -98,6 +111,8 @@ type Outcome struct {
 	// Index is that of the allow.
 	Index  uint64         `json:"index"`
 	Status receipt.Status `json:"status"`
+	// Output is kept, masked, beside the outcome.
+	Output string `json:"output,omitzero"`
 }
 
 // Logged answers a request that added a receipt.
@@ -112,6 +127,12 @@ type Request struct {
 	State   ledger.State `json:"state"`
 	// ApprovedBy has the people whose approvals are live.
 	ApprovedBy []string `json:"approved_by"`
+	// Tainted says that the run which asks is tainted now.
+	Tainted bool `json:"tainted"`
+	// Note is the agent's reason, masked.
+	Note string `json:"note,omitzero"`
+	// Pattern is that of a resource that is proposed.
+	Pattern *receipt.Pattern `json:"pattern,omitzero"`
 	// Proof is that of the hold or the proposal.
 	Proof string `json:"proof"`
 }
@@ -128,33 +149,11 @@ type Answered struct {
 	State ledger.State `json:"state"`
 }
 
-// Propose is the body of POST /v1/proposals. Exactly one field is set.
-type Propose struct {
-	Approver *receipt.Approver `json:"approver,omitzero"`
-	Agent    *receipt.Agent    `json:"agent,omitzero"`
-	// Policy is the text of a policy.
-	Policy *string `json:"policy,omitzero"`
-}
-
-// Change returns the change as the log names it.
-func (p *Propose) Change() receipt.Change {
-	change := receipt.Change{Approver: p.Approver, Agent: p.Agent}
-	if p.Policy != nil {
-		change.Policy = new(receipt.PolicyDigest([]byte(*p.Policy)))
-	}
-	return change
-}
-
-// Proposed answers a Propose. Its index names the request that the admins must approve.
-type Proposed struct {
-	Logged
-	// Token is a new agent's. It works once the change has taken effect.
-	Token string `json:"token,omitzero"`
-}
-
 // Evidence answers GET /v1/receipts/{index}.
 type Evidence struct {
 	Proof string `json:"proof"`
+	// Note is the agent's prompt, reason or output, masked. Nothing vouches for it.
+	Note string `json:"note,omitzero"`
 	// Unwitnessed, if set, says why the proof falls short of the gate's quorum.
 	Unwitnessed string `json:"unwitnessed,omitzero"`
 }

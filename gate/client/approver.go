@@ -65,13 +65,19 @@ const DefaultValidity = time.Hour
 // the person all of the request first: this is their word for exactly that.
 func (a *Approver) Answer(ctx context.Context, q *Request, verdict receipt.Verdict, validFor time.Duration) (*api.Answered, error) {
 	approval := receipt.Approval{
-		Request: q.Receipt.Index, Leaf: q.Receipt.Leaf, Action: q.Hash, Verdict: verdict, Person: a.Self.Person,
+		Request: q.Receipt.Index, Leaf: q.Receipt.Leaf, Action: q.Hash, Verdict: verdict, Person: a.Self.Person, Tainted: q.Tainted,
 		Expires: min(q.Expires, receipt.TimeOf(time.Now().Add(validFor))),
 	}
-	if q.Action != nil {
-		if withheld := q.Action.Withheld(); len(withheld) > 0 && verdict == receipt.Approve {
+	if q.Receipt.Decision != nil && verdict == receipt.Approve {
+		withheld := []string{"the action"}
+		if q.Action != nil {
+			withheld = q.Action.Withheld()
+		}
+		if len(withheld) > 0 {
 			return nil, fmt.Errorf("nobody can approve what they cannot see: the gate withholds %s", strings.Join(withheld, ", "))
 		}
+	}
+	if q.Receipt.Actor != nil {
 		approval.Run = q.Receipt.Actor.Run
 	}
 	if err := approval.Sign(q.Receipt.Origin, a.key); err != nil {
@@ -89,9 +95,9 @@ func (a *Approver) Answer(ctx context.Context, q *Request, verdict receipt.Verdi
 	return answered, nil
 }
 
-// Propose asks for a change of authority, and returns the request that the
-// admins must approve. For a new agent it also returns its token.
-func (a *Approver) Propose(ctx context.Context, change api.Propose) (_ *Request, agentToken string, err error) {
+// Propose asks for a change of authority, and returns the request that
+// must be approved. For a new agent or auditor it also returns the token.
+func (a *Approver) Propose(ctx context.Context, change api.Propose) (_ *Request, token string, err error) {
 	var proposed api.Proposed
 	if err := a.call(ctx, "/v1/proposals", &change, &proposed); err != nil {
 		return nil, "", err
@@ -100,7 +106,7 @@ func (a *Approver) Propose(ctx context.Context, change api.Propose) (_ *Request,
 	if err != nil {
 		return nil, "", err
 	}
-	if q.Hash != change.Change().Hash() {
+	if q.Hash != change.Change.Hash() {
 		return nil, "", fmt.Errorf("%w: it logged another change than the one proposed", ErrBadAnswer)
 	}
 	return q, proposed.Token, nil

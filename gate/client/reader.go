@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/gatelog/gatelog/canonical/text"
@@ -44,7 +46,9 @@ func (r *Reader) read(ctx context.Context, path string) ([]byte, error) {
 // hash has been recomputed from its action or its change.
 type Request struct {
 	ID api.ID
-	// State and ApprovedBy are the gate's word.
+	// These four are the gate's word. Note is the agent's reason, masked.
+	Tainted    bool
+	Note       string
 	State      ledger.State
 	ApprovedBy []string
 
@@ -52,9 +56,11 @@ type Request struct {
 	Hash    receipt.Hash
 	Needs   receipt.Needs
 	Expires receipt.Time
-	// Action is set for a hold, and Policy for a proposal to set one.
-	Action *receipt.Action
-	Policy []byte
+	// Action is set for a hold, unless the gate no longer has it or may not show
+	// it to this reader. Policy and Pattern are set for a proposal that names one.
+	Action  *receipt.Action
+	Policy  []byte
+	Pattern *receipt.Pattern
 }
 
 // Request fetches one request, whole.
@@ -69,15 +75,21 @@ func (r *Reader) Request(ctx context.Context, id api.ID) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Request{ID: id, State: status.State, ApprovedBy: status.ApprovedBy, Receipt: logged}
+	q := &Request{ID: id, State: status.State, ApprovedBy: status.ApprovedBy, Tainted: status.Tainted, Note: status.Note, Receipt: logged}
 	if p := logged.Proposal; p != nil {
 		q.Hash, q.Needs, q.Expires = p.Change.Hash(), p.Needs, p.Expires
 		if p.Change.Policy != nil {
 			q.Policy, err = r.Policy(ctx, *p.Change.Policy)
 		}
+		if resource := p.Change.Resource; resource != nil {
+			if q.Pattern = status.Pattern; q.Pattern == nil || q.Pattern.Hash() != resource.Pattern {
+				err = fmt.Errorf("%w: the pattern that it shows is not the one that it logged", ErrBadAnswer)
+			}
+		}
 	} else {
 		q.Hash, q.Needs, q.Expires = logged.Decision.Action, logged.Decision.Needs, logged.Decision.Expires
-		q.Action, _, err = r.action(ctx, logged)
+		q.Tainted = q.Tainted || logged.Decision.Tainted
+		q.Action, _, err = r.action(ctx, "requests", logged)
 	}
 	if err != nil {
 		return nil, err
@@ -106,9 +118,12 @@ func (r *Reader) Pending(ctx context.Context, fn func(*Request) error) error {
 	return nil
 }
 
-// action fetches the action of a decision, and recomputes its hash.
-func (r *Reader) action(ctx context.Context, l *verify.Logged) (_ *receipt.Action, disclosure []byte, err error) {
-	if disclosure, err = r.read(ctx, fmt.Sprintf("/v1/receipts/%d/action", l.Index)); err != nil {
+// action fetches the action of a decision, and recomputes its hash. It returns
+// nothing if the gate no longer has the action.
+func (r *Reader) action(ctx context.Context, under string, l *verify.Logged) (_ *receipt.Action, disclosure []byte, err error) {
+	if disclosure, err = r.read(ctx, fmt.Sprintf("/v1/%s/%d/action", under, l.Index)); hasStatus(err, http.StatusGone) {
+		return nil, nil, nil
+	} else if err != nil {
 		return nil, nil, err
 	}
 	action, err := receipt.ParseDisclosure(disclosure)
@@ -124,8 +139,10 @@ func (r *Reader) action(ctx context.Context, l *verify.Logged) (_ *receipt.Actio
 // Evidence is all that an auditor needs of one receipt.
 type Evidence struct {
 	Receipt *verify.Logged
-	// Proof and Disclosure are the files' contents. Only a decision has a disclosure.
+	// Proof and Disclosure are the files' contents. Only a decision has a disclosure, until it is erased.
 	Proof, Disclosure []byte
+	// Note is the agent's prompt, reason or output, masked. Nothing vouches for it.
+	Note string
 	// Unwitnessed, if set, says why the proof falls short of the gate's quorum.
 	Unwitnessed string
 }
@@ -140,13 +157,30 @@ func (r *Reader) Evidence(ctx context.Context, index uint64) (*Evidence, error) 
 	if err != nil {
 		return nil, err
 	}
-	e := &Evidence{Receipt: logged, Proof: []byte(answer.Proof), Unwitnessed: answer.Unwitnessed}
+	e := &Evidence{Receipt: logged, Proof: []byte(answer.Proof), Note: answer.Note, Unwitnessed: answer.Unwitnessed}
 	if logged.Decision != nil {
-		if _, e.Disclosure, err = r.action(ctx, logged); err != nil {
+		if _, e.Disclosure, err = r.action(ctx, "receipts", logged); err != nil {
 			return nil, err
 		}
 	}
 	return e, nil
+}
+
+// Authority fetches who may do what now. It is the gate's word, which an audit of the log can check.
+func (r *Reader) Authority(ctx context.Context) (*api.Authority, error) {
+	authority := new(api.Authority)
+	return authority, r.call(ctx, "/v1/authority", nil, authority)
+}
+
+// Revoke takes authority away at once, if the credential may.
+func (r *Reader) Revoke(ctx context.Context, what receipt.Revoked) (*verify.Logged, error) {
+	var answer api.Logged
+	if err := r.call(ctx, "/v1/revocations", &what, &answer); err != nil {
+		return nil, err
+	}
+	return r.client.check(answer.Proof, answer.Index, func(l *verify.Logged) bool {
+		return l.Revocation != nil && reflect.DeepEqual(l.Revocation.Revoked, what)
+	})
 }
 
 // Policies lists the policies that the log names.
@@ -164,11 +198,19 @@ func (r *Reader) Policy(ctx context.Context, digest receipt.Hash) ([]byte, error
 	return policy, err
 }
 
+// Wants reports whether a can approve the request.
+func (q *Request) Wants(a receipt.Approver) bool {
+	return q.Needs.Wants(a, cmp.Or(q.Receipt.Actor, new(receipt.Actor)).Owner)
+}
+
 // Title says in one line what a request is for. A long target is cut, with an
 // ellipsis: this is for lists, and nobody approves from it.
 func (q *Request) Title() string {
+	if p := q.Receipt.Proposal; p != nil {
+		return p.Change.String()
+	}
 	if q.Action == nil {
-		return q.Receipt.Proposal.Change.String()
+		return q.Receipt.Decision.Tool
 	}
 	const limit = 60
 	target, cut := q.Action.Target(), ""

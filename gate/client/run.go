@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -43,6 +44,12 @@ func (c *Client) StartRun(ctx context.Context, agentToken string, start api.Star
 	return r, nil
 }
 
+// StartChild opens a run that shares this one's taint, lock and budgets, has no
+// more than its authority, and ends no later.
+func (r *Run) StartChild(ctx context.Context, start api.StartRun) (*Run, error) {
+	return r.client.StartRun(ctx, r.current().token, start)
+}
+
 func (r *Run) renew(ctx context.Context) error {
 	var started api.Run
 	if err := r.client.call(ctx, request{path: "/v1/runs", token: r.agentToken}, &r.start, &started); err != nil {
@@ -79,8 +86,15 @@ func (r *Run) call(ctx context.Context, req request, in, out any) (runState, err
 		if err := r.renew(ctx); err != nil {
 			return state, err
 		}
+		if req.idempotencyKey != "" && r.ID() != state.id {
+			return state, ErrNewRun
+		}
 	}
 }
+
+// ErrNewRun reports that a session has gone on in a new run, which does not know
+// the old one's idempotency keys: to send the call again is to make a new call.
+var ErrNewRun = errors.New("the run has ended, and its session goes on in a new one")
 
 // A Call is a tool call that an agent wants to make.
 type Call struct {
@@ -89,6 +103,9 @@ type Call struct {
 	Args, Bindings any
 	// Request, if set, is the hold whose approval the call means to use.
 	Request api.ID
+	// Risk and Reason are the agent's claims. To claim less risk than the policy sees locks the run.
+	Risk   receipt.Risk
+	Reason string
 	// IdempotencyKey, if set, makes the call safe to send again after a lost answer.
 	IdempotencyKey string
 }
@@ -107,7 +124,7 @@ func (d *Decision) Allowed() bool { return d != nil && d.Decision == receipt.All
 // Authorize asks whether a call may run. A denial or a hold is no error: run
 // the call only if [Decision.Allowed].
 func (r *Run) Authorize(ctx context.Context, call Call) (*Decision, error) {
-	body := api.Call{Tool: call.Tool, Target: &call.Target}
+	body := api.Call{Tool: call.Tool, Target: &call.Target, Risk: call.Risk, Reason: call.Reason}
 	if call.Request != 0 {
 		body.Request = call.Request.String()
 	}
@@ -150,7 +167,7 @@ func (d *Decision) agreesWith(l *verify.Logged, named api.ID) bool {
 		request = l.Index
 	}
 	spent := d.Repeat && logged.Effect == receipt.Allow && d.Decision == receipt.Deny
-	return d.ActionHash == logged.Action && uint64(d.Request) == request &&
+	return d.ActionHash == logged.Action && uint64(d.Request) == request && d.Resource == logged.Resource && d.Tainted == (logged.Tainted || logged.Taints) &&
 		(spent || d.Decision == logged.Effect && d.Reason == logged.Reason)
 }
 
@@ -164,6 +181,22 @@ func values(v any) (vs receipt.Values, err error) {
 	}
 	err = canonical.DecodeJSON(encoded, &vs)
 	return vs, err
+}
+
+// RequestAccess asks the agent's owner for a grant to this run, and returns the
+// request to [Run.Wait] on. Once that is consumed, the grant is in force.
+func (r *Run) RequestAccess(ctx context.Context, access api.Access) (api.ID, error) {
+	var answer api.Proposed
+	state, err := r.call(ctx, request{path: "/v1/access"}, &access, &answer)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := r.client.check(answer.Proof, answer.Index, func(l *verify.Logged) bool {
+		return l.Proposal != nil && l.Actor != nil && l.Actor.Run == uint64(state.id) && l.Proposal.Change.Grant.Resource == access.Resource
+	}); err != nil {
+		return 0, err
+	}
+	return api.ID(answer.Index), nil
 }
 
 // Wait returns once a request is no longer pending, or ctx ends. The state is
@@ -182,8 +215,13 @@ func (r *Run) Wait(ctx context.Context, id api.ID) (ledger.State, error) {
 
 // Report logs what became of the allow at index.
 func (r *Run) Report(ctx context.Context, index uint64, status receipt.Status) (*verify.Logged, error) {
+	return r.ReportOutput(ctx, index, status, "")
+}
+
+// ReportOutput is [Run.Report] with the tool's output, which the gate keeps masked.
+func (r *Run) ReportOutput(ctx context.Context, index uint64, status receipt.Status, output string) (*verify.Logged, error) {
 	var answer api.Logged
-	if _, err := r.call(ctx, request{path: "/v1/outcomes"}, &api.Outcome{Index: index, Status: status}, &answer); err != nil {
+	if _, err := r.call(ctx, request{path: "/v1/outcomes"}, &api.Outcome{Index: index, Status: status, Output: output}, &answer); err != nil {
 		return nil, err
 	}
 	return r.client.check(answer.Proof, answer.Index, func(l *verify.Logged) bool {

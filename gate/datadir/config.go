@@ -31,6 +31,7 @@ type Config struct {
 	RunLifetime     duration `toml:"run_lifetime"`
 	RequestLifetime duration `toml:"request_lifetime"`
 	WitnessTimeout  duration `toml:"witness_timeout"`
+	MaxOpenRequests int      `toml:"max_open_requests"`
 }
 
 // A duration is a struct so that a bare number is refused, not read as nanoseconds.
@@ -44,7 +45,8 @@ func (d *duration) UnmarshalText(data []byte) (err error) {
 }
 
 func (c *Config) limits() gate.Limits {
-	return gate.Limits{Token: c.TokenLifetime.d, Run: c.RunLifetime.d, Request: c.RequestLifetime.d, Witness: c.WitnessTimeout.d}
+	return gate.Limits{Token: c.TokenLifetime.d, Run: c.RunLifetime.d, Request: c.RequestLifetime.d, Witness: c.WitnessTimeout.d,
+		OpenRequests: c.MaxOpenRequests}
 }
 
 func newConfigFile(origin string) []byte {
@@ -65,7 +67,8 @@ listen = %q
 # run_lifetime = "%gh"
 # request_lifetime = "%gh"
 # witness_timeout = "%v"
-`, origin, DefaultListen, d.Token.Hours(), d.Run.Hours(), d.Request.Hours(), d.Witness)
+# max_open_requests = %d
+`, origin, DefaultListen, d.Token.Hours(), d.Run.Hours(), d.Request.Hours(), d.Witness, d.OpenRequests)
 }
 
 // Config reads the folder's settings. An unknown key is an error, and relative

@@ -14,7 +14,6 @@ import (
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/store"
 	"github.com/gatelog/gatelog/log/store/pebble"
-	"github.com/gatelog/gatelog/receipt"
 )
 
 // ErrLogGone reports a folder that has a gate's keys but not its log.
@@ -46,9 +45,9 @@ func (d Dir) Open(ctx context.Context, cfg *Config, logger *slog.Logger) (*Insta
 	g, err := gate.Open(ctx, gate.Config{
 		Origin: cfg.Origin, Store: db, Keys: keys, Limits: cfg.limits(), Logger: logger,
 		Witnesses: trust.witnesses,
-		Enrolled: func(approvers []receipt.Approver) {
-			if err := d.listApprovers(approvers); err != nil {
-				logger.Error("the trust file may lack an approver until the next start", "cause", err)
+		Enrolled: func(roster gate.Roster) {
+			if err := d.listApprovers(roster); err != nil {
+				logger.Error("the trust file may be out of date on approvers until the next start", "cause", err)
 			}
 		},
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/gatelog/gatelog/canonical/text"
+	"github.com/gatelog/gatelog/gate"
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/log/keys/durable"
 	"github.com/gatelog/gatelog/receipt"
@@ -84,17 +85,24 @@ func (d Dir) EditTrust(edit func([]byte) ([]byte, error)) (*verify.Trust, error)
 	return trust, durable.Replace(path, edited, info.Mode().Perm())
 }
 
-// listApprovers adds to the trust file those approvers whom it lacks.
-func (d Dir) listApprovers(approvers []receipt.Approver) error {
+// listApprovers adds to the trust file the approvers whom it lacks, and retires the keys that are revoked.
+func (d Dir) listApprovers(roster gate.Roster) error {
 	_, err := d.EditTrust(func(file []byte) ([]byte, error) {
 		trust, err := verify.ParseTrust(file)
 		if err != nil {
 			return nil, err
 		}
-		for _, a := range approvers {
+		list := func(a receipt.Approver) {
 			if _, listed := trust.Approver(a.Key.Fingerprint()); !listed {
 				file = append(file, verify.ApproverLine(a)...)
 			}
+		}
+		for _, a := range roster.Enrolled {
+			list(a)
+		}
+		for _, key := range roster.Revoked {
+			list(key.Approver)
+			file = verify.RetireApprover(file, key.Key, key.Index)
 		}
 		return file, nil
 	})

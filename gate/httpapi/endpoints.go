@@ -52,6 +52,15 @@ func (s *server) request(w http.ResponseWriter, r *http.Request, caller *gate.Ca
 	return reply(w, request, err)
 }
 
+func (s *server) requestedAction(w http.ResponseWriter, r *http.Request, caller *gate.Caller) error {
+	index, err := number("request", r.PathValue("index"))
+	if err != nil {
+		return err
+	}
+	disclosure, err := s.gate.RequestedAction(r.Context(), caller, index)
+	return replyBytes(w, typeJSON, disclosure, err)
+}
+
 func (s *server) evidence(w http.ResponseWriter, r *http.Request, caller *gate.Caller) error {
 	index, err := number("index", r.PathValue("index"))
 	if err != nil {

@@ -41,12 +41,16 @@ func New(g *gate.Gate, opts Options) http.Handler {
 	route(post, "/v1/runs", s.private(call(g.StartRun)))
 	route(post, "/v1/authorize", s.private(s.authorize))
 	route(post, "/v1/outcomes", s.private(call(g.Report)))
+	route(post, "/v1/access", s.private(call(g.RequestAccess)))
 
 	route(get, "/v1/approver", s.private(s.approver))
 	route(get, "/v1/requests", s.private(query(g.Pending)))
 	route(get, "/v1/requests/{index}", s.private(s.request))
+	route(get, "/v1/requests/{index}/action", s.private(s.requestedAction))
 	route(post, "/v1/approvals", s.private(call(g.Answer)))
 	route(post, "/v1/proposals", s.private(call(g.Propose)))
+	route(post, "/v1/revocations", s.private(call(g.Revoke)))
+	route(get, "/v1/authority", s.private(query(g.Authority)))
 
 	route(get, "/v1/receipts/{index}", s.private(s.evidence))
 	route(get, "/v1/receipts/{index}/action", s.private(s.disclosure))

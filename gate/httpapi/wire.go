@@ -127,6 +127,7 @@ var statuses = map[error]int{
 	gate.ErrUnauthenticated: http.StatusUnauthorized,
 	gate.ErrForbidden:       http.StatusForbidden,
 	gate.ErrNotFound:        http.StatusNotFound,
+	gate.ErrGone:            http.StatusGone,
 	gate.ErrConflict:        http.StatusConflict,
 	gate.ErrKeyReused:       http.StatusUnprocessableEntity,
 	gate.ErrUnavailable:     http.StatusServiceUnavailable,

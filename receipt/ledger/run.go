@@ -124,7 +124,7 @@ func (l *Ledger) actorsRun(actor *receipt.Actor, now receipt.Time) (*Run, error)
 	if run == nil {
 		return nil, violation(RuleRunLive, "run %d has ended, or never began", actor.Run)
 	}
-	if run.Actor != *actor {
+	if run.Actor.Owner != actor.Owner || run.Actor.Agent != actor.Agent { // a session may change its planner or model
 		return nil, violation(RuleActor, "run %d belongs to %v", actor.Run, &run.Actor)
 	}
 	return run, nil

@@ -203,6 +203,17 @@ func ApproverLine(a receipt.Approver) string {
 	return fmt.Sprintf("approver %s %v %s\n", a.Person, a.Key, strings.Join(a.Roles, ","))
 }
 
+// RetireApprover returns a trust file in which key is retired at index, unless it already was.
+func RetireApprover(file []byte, key keys.Public, index uint64) (edited []byte) {
+	for line := range strings.Lines(string(file)) {
+		if f := strings.Fields(line); len(f) == 5 && f[0] == "approver" && f[2]+" "+f[3] == key.String() {
+			line = fmt.Sprintf("%s %d\n", strings.TrimSpace(line), index)
+		}
+		edited = append(edited, line...)
+	}
+	return edited
+}
+
 // NewTrustFile returns the trust file of a log that has only its genesis.
 func NewTrustFile(origin string, g *receipt.Genesis) ([]byte, error) {
 	logKey, err := keys.NewVKey(origin, g.LogKey)

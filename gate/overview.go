@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+)
+
+// Authority says who may do what now. Admins and the auditor see all of it,
+// and anyone else what is theirs. It holds nothing that an agent sent but its labels.
+func (g *Gate) Authority(ctx context.Context, caller *Caller) (*api.Authority, error) {
+	if err := caller.must(asApprover, asAuditor); err != nil {
+		return nil, err
+	}
+	a := new(api.Authority)
+	err := g.view(ctx, caller, func(now receipt.Time) error {
+		l := g.ledger
+		sees := func(person string) bool { return caller.mayRead(nil, nil) || person == caller.approver.Person }
+		a.Frozen = l.Frozen
+		for _, key := range g.roster().Enrolled {
+			if sees(key.Person) {
+				a.Keys = append(a.Keys, api.Key{Approver: key, Fingerprint: key.Key.Fingerprint(), Teams: sortedKeys(l.People[key.Person].Teams)})
+			}
+		}
+		for _, name := range sortedKeys(l.Agents) {
+			if agent := l.Agents[name]; sees(agent.Owner) {
+				a.Agents = append(a.Agents, api.Agent{
+					Agent: receipt.Agent{Name: name, Owner: agent.Owner}, Revoked: agent.Revoked, TokenRevoked: agent.Token.Revoked,
+					Usage: g.usage(l.AgentAccount(name)), EachRun: agent.EachRun,
+				})
+			}
+		}
+		for _, id := range sortedKeys(l.Resources) {
+			if owner := l.Resources[id].Owner; sees(owner) {
+				a.Resources = append(a.Resources, api.Resource{ID: id, Owner: owner, Match: g.catalog.patterns[id].Match})
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(l.Grants)) {
+			if grant := l.Grant(id, now); grant != nil && l.InForce(grant) && (sees(l.Resources[grant.Resource].Owner) || g.inTeam(caller, grant.Team)) {
+				a.Grants = append(a.Grants, api.Grant{ID: api.ID(id), Grant: grant.Grant, Expires: grant.Expires})
+			}
+		}
+		for _, index := range slices.Sorted(maps.Keys(l.Runs)) {
+			if run := l.Run(index, now); run != nil && caller.mayRead(&run.Actor, nil) {
+				a.Runs = append(a.Runs, api.LiveRun{Actor: run.Actor, Parent: run.Parent, Expires: run.Expires, Marks: l.Marks(run), Usage: g.usage(l.RunAccount(run))})
+			}
+		}
+		return nil
+	})
+	return a, err
+}
+
+func (g *Gate) inTeam(approver *Caller, team string) bool {
+	_, member := g.ledger.People[approver.approver.Person].Teams[team]
+	return member
+}
+
+func (g *Gate) usage(a ledger.Account) api.Usage {
+	sum := g.sum(a, nil)
+	digits, _ := sum.FloatPrec() // exact, since it is a sum of decimals
+	return api.Usage{Calls: a.Calls, Amount: sum.FloatString(digits), Budget: a.Limit}
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
