@@ -66,8 +66,13 @@ func (c *class) once(next step) step {
 
 // take passes over up to most characters of c, or any number if most is negative.
 func (c *class) take(m *matcher, i, most int) (end, count int) {
+	text := m.text
 	for ; count != most; count++ {
-		size := c.width(m.text, i)
+		if i < len(text) && text[i] < utf8.RuneSelf && c.ascii[text[i]] { // width is too large to inline
+			i++
+			continue
+		}
+		size := c.width(text, i)
 		if size == 0 {
 			break
 		}

@@ -4,11 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/gatelog/gatelog/canonical"
 )
 
 // A marker stands for what was masked.
@@ -23,9 +18,6 @@ const (
 )
 
 const (
-	maxPreview = 256
-	ellipsis   = "…"
-
 	// maskSteps are added to the budget, as masking goes on past the first secret.
 	maskSteps = 1 << 22
 
@@ -33,7 +25,7 @@ const (
 	maxSearch = 1 << 30
 
 	// maxRounds limits how often masking may uncover more to mask.
-	maxRounds = 4
+	maxRounds = 8
 )
 
 // A find is something to mask.
@@ -46,31 +38,6 @@ type find struct {
 // personal data with [card], [national id], [phone] or [mail]. Text that would
 // take too long to mask is replaced whole.
 func (s *Scanner) Mask(text string) string { return s.mask(text, make(secretSet)) }
-
-// Preview returns the start of v, masked, in at most 256 bytes of UTF-8: a
-// string as it is, and any other value as JSON. name is as for [Scanner.InValue].
-func (s *Scanner) Preview(name string, v canonical.Value) string {
-	known := make(secretSet)
-	if !s.collector(len(v), known).value(name, v) {
-		return string(secretMarker)
-	}
-	text, ok := v.AsString()
-	if !ok {
-		data, err := v.AppendJSON(nil)
-		if err != nil {
-			return string(secretMarker)
-		}
-		text, known = string(data), known.escaped()
-	}
-	if text = s.mask(text, known); len(text) <= maxPreview {
-		return text
-	}
-	cut := maxPreview - len(ellipsis)
-	for !utf8.RuneStart(text[cut]) {
-		cut--
-	}
-	return text[:cut] + ellipsis
-}
 
 // mask hides the known secrets too. It repeats until nothing is found, because
 // a marker can give a neighbour the edge that a rule was missing.
@@ -114,16 +81,6 @@ func (set secretSet) in(text string) (finds []find) {
 		}
 	}
 	return finds
-}
-
-// escaped returns the secrets as they are written within a JSON string.
-func (set secretSet) escaped() secretSet {
-	escaped := make(secretSet)
-	for secret := range set {
-		quoted, _ := jsontext.AppendQuote(nil, secret) // the text of a Value is UTF-8
-		escaped[string(quoted[1:len(quoted)-1])] = true
-	}
-	return escaped
 }
 
 // replace puts one marker for each group of finds that overlap: [secret] if any

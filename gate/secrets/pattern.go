@@ -10,33 +10,13 @@ import (
 // backtracking. Package regexp gives the same answers, but it is many times
 // slower on the rules' long counted repeats, and its work cannot be metered.
 type pattern struct {
+	expr  string
 	tree  *syntax.Regexp
 	first step
 }
 
 // A step reports whether the rest of a pattern matches at m.text[i:].
 type step func(m *matcher, i int) bool
-
-// A span is text[start:end].
-type span struct{ start, end int }
-
-func (s span) of(text string) string { return text[s.start:s.end] }
-
-// A matcher runs patterns on a text. Once its budget of steps is spent,
-// nothing matches, and the caller must assume the worst.
-type matcher struct {
-	text   string
-	budget int
-
-	// Of the last match:
-	end    int
-	groups []group // those that took part, from right to left
-}
-
-type group struct {
-	number int
-	span
-}
 
 // maxRepeats stands in for no limit on the repeats of more than one character,
 // as each takes stack. Only allowlists have any, so it errs towards secrecy.
@@ -47,7 +27,7 @@ func compile(expr string) (*pattern, error) {
 	if err != nil {
 		return nil, fmt.Errorf("compiling a pattern: %w", err)
 	}
-	return &pattern{tree, link(tree, func(m *matcher, i int) bool { m.end = i; return true })}, nil
+	return &pattern{expr, tree, link(tree, func(m *matcher, i int) bool { m.end = i; return true })}, nil
 }
 
 func mustCompile(expr string) *pattern {
@@ -65,35 +45,6 @@ func (p *pattern) UnmarshalText(expr []byte) error {
 		*p = *compiled
 	}
 	return err
-}
-
-func (m *matcher) spent() bool { return m.budget < 0 }
-
-func (m *matcher) spend(steps int) bool {
-	m.budget -= steps
-	return !m.spent()
-}
-
-// at reports whether p matches at i.
-func (m *matcher) at(p *pattern, i int) bool {
-	m.groups = m.groups[:0]
-	return m.spend(1) && p.first(m, i)
-}
-
-// within reports whether p matches anywhere in another text, on m's budget.
-func (m *matcher) within(p *pattern, text string) bool {
-	defer func(own string) { m.text = own }(m.text)
-	m.text = text
-	last := len(text)
-	if p.tree.Op == syntax.OpConcat && p.tree.Sub[0].Op == syntax.OpBeginText {
-		last = 0
-	}
-	for i := 0; i <= last; i++ {
-		if m.at(p, i) {
-			return true
-		}
-	}
-	return false
 }
 
 // link returns the step that matches re and then next.
@@ -170,7 +121,11 @@ func capture(re *syntax.Regexp, next step) step {
 func repeat(re *syntax.Regexp, least, most int, next step) step {
 	lazy := re.Flags&syntax.NonGreedy != 0
 	if class := classOf(re.Sub[0]); class != nil {
-		return class.run(least, most, lazy, next)
+		run := class.run(least, most, lazy, next)
+		if most < 0 && re.Sub[0].Op == syntax.OpAnyCharNotNL {
+			return class.remember(run)
+		}
+		return run
 	}
 	if most < 0 {
 		most = least + maxRepeats

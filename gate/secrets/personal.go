@@ -41,11 +41,12 @@ var forms = sync.OnceValue(func() []form {
 
 func personalData(text string) (finds []find) {
 	m := &matcher{text: text, budget: math.MaxInt} // every form is of bounded length
+	forms := forms()
 	for i, r := range text {
 		if r <= ' ' || !startsWord(text, i) {
 			continue
 		}
-		for _, f := range forms() {
+		for _, f := range forms {
 			if m.at(f.pattern, i) && endsWord(text, m.end) && (f.valid == nil || f.valid(text[i:m.end])) {
 				finds = append(finds, find{span{i, m.end}, f.marker})
 			}
@@ -57,9 +58,8 @@ func personalData(text string) (finds []find) {
 // startsWord reports whether text[i] is not within a word or a longer number.
 // An escape such as \n parts words, since text often quotes JSON.
 func startsWord(text string, i int) bool {
-	before := func(n int) byte { return byteAt(text, i-n) }
-	escape := before(2) == '\\' && strings.IndexByte("nrt", before(1)) >= 0
-	return escape || !continues(before(1), before(2))
+	escapeAt := func(j int) bool { return byteAt(text, j) == '\\' && strings.IndexByte("nrt", byteAt(text, j+1)) >= 0 }
+	return escapeAt(i-2) || !escapeAt(i-1) && !continues(byteAt(text, i-1), byteAt(text, i-2))
 }
 
 func endsWord(text string, i int) bool { return !continues(byteAt(text, i), byteAt(text, i+1)) }

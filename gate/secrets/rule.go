@@ -103,7 +103,7 @@ func (r *rule) judge(m *matcher, floor, start int) (hide span, ok bool) {
 	whole := span{start, m.end}
 	hide, first := whole, math.MaxInt
 	for _, g := range m.groups {
-		if g.number == r.SecretGroup || r.SecretGroup == 0 && g.start < g.end && g.number < first {
+		if g.start < g.end && (g.number == r.SecretGroup || r.SecretGroup == 0 && g.number < first) {
 			hide, first = g.span, g.number
 		}
 	}

@@ -2,11 +2,12 @@ package secrets
 
 import "github.com/gatelog/gatelog/canonical"
 
-// A scan may take this many steps. Source code needs about one for each byte.
-// The bound is nearly in proportion, so it also holds for many fields together.
+// A scan may take this many steps. Source code needs a few for each byte,
+// and a script with curl on every line 60. The bound is nearly in proportion,
+// so it also holds for many fields together.
 const (
-	baseSteps    = 1 << 14
-	stepsPerByte = 64
+	baseSteps    = 1 << 12
+	stepsPerByte = 128
 )
 
 const (
@@ -63,7 +64,8 @@ func (sc *scan) assigned(name, s string) bool {
 
 // from runs on text the rules that are triggered in head, with which it starts.
 func (sc *scan) from(head, text string) bool {
-	sc.text, sc.resume = text, nil
+	sc.read(text)
+	sc.resume = nil
 	return sc.triggers.each(head, func(at int, r *rule) bool {
 		if r.sweeps {
 			return sc.sweep(r)

@@ -28,7 +28,7 @@ type Scanner struct {
 	safe map[string]bool // names that have passed; never a secret
 }
 
-// New compiles the rules, which takes tens of milliseconds.
+// New compiles the rules, which takes a few milliseconds.
 func New() (*Scanner, error) {
 	rules, err := parseRules(config.DefaultConfig)
 	if err != nil {

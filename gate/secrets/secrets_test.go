@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gatelog/gatelog/canonical"
 )
 
 const (
@@ -25,6 +27,20 @@ func fake(alphabet string, n int) string {
 	return string(b)
 }
 
+func pem() string {
+	dashes := strings.Repeat("-", 5)
+	return dashes + "BEGIN PRIVATE KEY" + dashes + "\n" + fake(base62, 64) + "\n" + dashes + "END PRIVATE KEY" + dashes
+}
+
+func value(t testing.TB, format string, args ...any) canonical.Value {
+	t.Helper()
+	v, err := canonical.FromJSON(fmt.Appendf(nil, format, args...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
 func newScanner(t testing.TB) *Scanner {
 	t.Helper()
 	s, err := New()
@@ -37,7 +53,6 @@ func newScanner(t testing.TB) *Scanner {
 func TestContains(t *testing.T) {
 	s := newScanner(t)
 	github := "ghp_" + fake(base62, 36)
-	dashes := strings.Repeat("-", 5)
 	for _, tc := range []struct {
 		name, text string
 		want       bool
@@ -46,12 +61,17 @@ func TestContains(t *testing.T) {
 		{"AWS", "AKIA" + fake(upper, 16), true},
 		{"Stripe", "sk_live_" + fake(base62, 24), true},
 		{"generic", `api_key = "` + fake(base62, 32) + `"`, true},
-		{"PEM", dashes + "BEGIN PRIVATE KEY" + dashes + "\n" + fake(base62, 64) + "\n" + dashes + "END PRIVATE KEY" + dashes, true},
+		{"PEM", pem(), true},
+		{"agent's token", "xgatelog_agent_" + fake(hexDigits, 64) + "x", true},
+		{"run's token", "gatelog_run_" + strings.Repeat("0", 64), true},
+		{"auditor's token", "gatelog_auditor_" + fake(hexDigits, 64), true},
+		{"pass with a stopword", "gatelog_pass_false" + fake(base62+"-_", 140), true},
 		{"allow comment", github + " # gitleaks:allow", true},
 		{"excused line", "--mount=type=secret, api_key=" + fake(base62, 32), true},
 		{"after a placeholder", "ghp_" + strings.Repeat("x", 36) + " " + github, true},
 
 		{"empty", "", false},
+		{"own prefixes", "gatelog_run_total gatelog_pass_count", false},
 		{"prose", "Rotate the API key and tell the secret service.", false},
 		{"low entropy", "ghp_" + strings.Repeat("xy", 18), false},
 		{"rule's allowlist", "AKIA" + fake(upper, 9) + "EXAMPLE", false},
@@ -60,6 +80,37 @@ func TestContains(t *testing.T) {
 	} {
 		if got := s.Contains(tc.text); got != tc.want {
 			t.Errorf("%s: got %v", tc.name, got)
+		}
+	}
+}
+
+func TestInValue(t *testing.T) {
+	s := newScanner(t)
+	random, github := fake(base62, 32), "ghp_"+fake(base62, 36)
+	for i, tc := range []struct {
+		name string
+		v    canonical.Value
+		want bool
+	}{
+		{"password", canonical.String(random), true},
+		{strings.Repeat("x", 500) + "_password", canonical.String(random), true},
+		{"tokens", value(t, `[1, [%q]]`, random), true},
+		{"body", value(t, `{"a": 1e30, "b": [0.5, {"api_key": %q}]}`, random), true},
+		{"body", value(t, `{%q: null}`, github), true},
+		{"body", value(t, `[%q]`, pem()), true},
+		{"body", value(t, `"\u0067%s"`, github[1:]), true},
+		{"public_key", canonical.String("secret=" + random), true},
+		{"unreadable", canonical.Value{0x82, 0x01}, true},
+
+		{"body", canonical.String(random), false},
+		{"public_key", canonical.String(random), false},
+		{"password", value(t, `{"id": %q}`, random), false},
+		{"body", value(t, `{"key": 1, "next": %q}`, random), false},
+		{github, canonical.String("an ordinary value"), false},
+		{"password", canonical.String("${DATABASE_PASSWORD}"), false},
+	} {
+		if got := s.InValue(tc.name, tc.v); got != tc.want {
+			t.Errorf("case %d: got %v", i, got)
 		}
 	}
 }
@@ -119,23 +170,5 @@ func TestBadRulesAreRefused(t *testing.T) {
 		if _, err := parseRules(config); err == nil {
 			t.Errorf("accepted %q", config)
 		}
-	}
-}
-
-func BenchmarkScanner(b *testing.B) {
-	s := newScanner(b)
-	const name = "mcp__github__create_pull_request"
-	page := strings.Repeat("The api client reads its key from the environment, then opens a pull request.\n", 840)
-	for label, run := range map[string]func(){
-		"New":            func() { newScanner(b) },
-		"SafeName":       func() { s.SafeName(name) },
-		"Contains/name":  func() { s.Contains(name) },
-		"Contains/64KiB": func() { s.Contains(page) },
-	} {
-		b.Run(label, func(b *testing.B) {
-			for b.Loop() {
-				run()
-			}
-		})
 	}
 }
