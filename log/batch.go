@@ -60,7 +60,10 @@ func (b *batch) seal() (*head, *growth) {
 		b.writes.Set(b.key, entry)
 	}
 	g := grow(b.base, b.entries)
-	return g.head(&b.writes), g
+	h := g.head(&b.writes)
+	g.spare(h, &b.writes)
+	b.writes.Set(headKey, encodeHead(h.Checkpoint))
+	return h, g
 }
 
 // A writeIndex finds the last write to a key in a batch. It catches up only

@@ -66,6 +66,13 @@ func (g *growth) head(writes *store.Batch) *head {
 		}
 		h.partial[level] = hashes
 	}
-	writes.Set(headKey, encodeHead(h.Checkpoint))
 	return h
+}
+
+// spare adds the new leaves of h's unfinished tile to writes.
+func (g *growth) spare(h *head, writes *store.Batch) {
+	if leaves := h.partial[0]; len(leaves) > 0 {
+		offset := max(0, len(leaves)/tile.HashSize-len(g.rows[0]))
+		writes.Set(edgeKey(offset), leaves[offset*tile.HashSize:])
+	}
 }

@@ -24,6 +24,9 @@ type head struct {
 	// arrays, past the lengths that this one sees.
 	partial [maxHeight / tile.Height][]byte
 	signed  atomic.Pointer[tile.Signed]
+	// doubt is the damage that keeps the edge from giving the root. Such a head
+	// has no peaks or partial tiles, and is never signed.
+	doubt error
 }
 
 // partialTile returns the unfinished tile of a level, which may be empty.
@@ -32,20 +35,34 @@ func partialTile(level int, size uint64) tile.Tile {
 }
 
 // loadHead reads the edge of the stored tree and checks it against the stored root.
-func loadHead(s store.Store, origin string) (*head, error) {
-	stored, err := readHead(s, origin)
-	if err != nil {
-		return nil, err
-	}
-	h := &head{Checkpoint: stored}
-	err = scanEntries(s, h.Size-h.Size%tile.Width, h.Size, func(_ uint64, entry []byte) error {
+func loadHead(s store.Store, stored tile.Checkpoint) (*head, error) {
+	var leaves []byte
+	err := scanEntries(s, stored.Size-stored.Size%tile.Width, stored.Size, func(_ uint64, entry []byte) error {
 		leaf := tile.LeafHash(entry)
-		h.partial[0] = append(h.partial[0], leaf[:]...)
+		leaves = append(leaves, leaf[:]...)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	h, err := joinHead(s, stored, leaves)
+	if err != nil {
+		return nil, err
+	}
+	// An entry past the head may be under a signed checkpoint: never overwrite one.
+	if _, err := s.Get(entryKey(nil, h.Size)); err == nil {
+		return nil, corruptAt(h.Size, "it has entries beyond its size of %d", h.Size)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, locate(h.Size, err)
+	}
+	return h, nil
+}
+
+// joinHead returns the head that the last leaves make with the stored tiles
+// above them, if it has the stored root.
+func joinHead(s store.Store, stored tile.Checkpoint, leaves []byte) (_ *head, err error) {
+	h := &head{Checkpoint: stored}
+	h.partial[0] = leaves
 	for level := 1; level < len(h.partial); level++ {
 		if t := partialTile(level, h.Size); t.Width > 0 {
 			if h.partial[level], err = readTile(s, t); err != nil {
@@ -58,15 +75,28 @@ func loadHead(s store.Store, origin string) (*head, error) {
 		return nil, err
 	}
 	if h.Root != stored.Root {
-		return nil, fmt.Errorf("%w: its last entries and hashes do not give its root at size %d", ErrCorrupt, h.Size)
-	}
-	// An entry past the head may be under a signed checkpoint: never overwrite one.
-	if _, err := s.Get(entryKey(nil, h.Size)); err == nil {
-		return nil, fmt.Errorf("%w: it has entries beyond its size of %d", ErrCorrupt, h.Size)
-	} else if !errors.Is(err, store.ErrNotFound) {
-		return nil, err
+		// No entry can be tied to the root any more, so the first is the first bad one.
+		return nil, corruptAt(0, "its last entries and hashes do not give its root at size %d", h.Size)
 	}
 	return h, nil
+}
+
+// salvageHead returns what is left of a head that did not load, and the most
+// exact account of the damage. The spare copy of the last leaves stands in for
+// damaged entries; if that fails too, the head is in doubt.
+func salvageHead(s store.Store, stored tile.Checkpoint, damage error) (*head, error) {
+	var h *head
+	leaves, err := readSpareLeaves(s, stored.Size)
+	if err == nil {
+		h, err = joinHead(s, stored, leaves)
+	}
+	if err != nil {
+		return &head{Checkpoint: stored, doubt: damage}, damage
+	}
+	if err := checkEntries(s, stored.Size-stored.Size%tile.Width, leaves, nil); errors.Is(err, ErrCorrupt) {
+		damage = err
+	}
+	return h, damage
 }
 
 // setPeaks takes h's peaks and root from a tree of its size.
@@ -86,6 +116,9 @@ func (h *head) setPeaks(tree tile.Tree) (err error) {
 func (l *Log) sign(h *head) (*tile.Signed, error) {
 	if signed := h.signed.Load(); signed != nil {
 		return signed, nil
+	}
+	if h.doubt != nil {
+		return nil, h.doubt
 	}
 	l.signMu.Lock()
 	defer l.signMu.Unlock()

@@ -16,11 +16,13 @@ import (
 //	a key          the application's value
 //	e index        the entry
 //	h level index  the tile's hashes
+//	m edge offset  leaf hashes of the unfinished tile, from that offset in it
 //	m head         size, root
 //	m identity     format version, key hash, origin
 //
 // A tile of level 0 is stored once, when it is full: until then its entries
 // stand for it. Higher tiles change 256 times less often, and are rewritten.
+// The edge keys are a spare copy, one for each commit, read only after damage.
 const (
 	formatVersion = 1
 
@@ -50,6 +52,24 @@ func entryKey(dst []byte, index uint64) []byte {
 
 func tileKey(level int, index uint64) []byte {
 	return binary.BigEndian.AppendUint64([]byte{tilePrefix, byte(level)}, index)
+}
+
+func edgeKey(offset int) []byte { return append([]byte("medge"), byte(offset)) }
+
+// readSpareLeaves returns the hashes of the unfinished tile of level 0.
+func readSpareLeaves(s store.Store, size uint64) (leaves []byte, err error) {
+	width := partialTile(0, size).Width
+	for n := 0; n < width; n = len(leaves) / tile.HashSize {
+		more, err := s.Get(edgeKey(n))
+		if err != nil {
+			return nil, err
+		}
+		if len(more) == 0 || len(more) > (width-n)*tile.HashSize || len(more)%tile.HashSize != 0 {
+			return nil, fmt.Errorf("%w: the spare hashes have the wrong length", ErrCorrupt)
+		}
+		leaves = append(leaves, more...)
+	}
+	return leaves, nil
 }
 
 func encodeHead(c tile.Checkpoint) []byte {
@@ -95,37 +115,40 @@ func readEntry(s store.Store, index uint64) ([]byte, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, errLost(index)
 	}
-	return entry, err
+	return entry, locate(index, err)
 }
 
 // scanEntries visits entries that the tree is known to have, and skips none.
 func scanEntries(s store.Store, from, to uint64, fn func(index uint64, entry []byte) error) error {
 	next := from
+	var fnErr error
 	err := s.Scan(entryKey(nil, from), entryKey(nil, to), func(key, entry []byte) error {
 		if len(key) != 1+8 || binary.BigEndian.Uint64(key[1:]) != next || len(entry) > tile.MaxEntry {
 			return errLost(next)
 		}
 		next++
-		return fn(next-1, entry)
+		fnErr = fn(next-1, entry)
+		return fnErr
 	})
-	if err == nil && next < to {
+	switch {
+	case fnErr != nil || next >= to: // damage past the last entry is another's
+		return fnErr
+	case err == nil:
 		return errLost(next)
 	}
-	return err
+	return locate(next, err)
 }
 
-func errLost(index uint64) error {
-	return fmt.Errorf("%w: entry %d is missing", ErrCorrupt, index)
-}
+func errLost(index uint64) error { return corruptAt(index, "entry %d is missing", index) }
 
 // readTile returns a stored tile whose width is known.
 func readTile(s store.Store, t tile.Tile) ([]byte, error) {
 	hashes, err := s.Get(tileKey(t.Level, t.Index))
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return nil, err
+		return nil, locate(firstUnder(t), err)
 	}
 	if len(hashes) != t.Width*tile.HashSize {
-		return nil, fmt.Errorf("%w: %s is missing or has the wrong length", ErrCorrupt, t.Path())
+		return nil, corruptAt(firstUnder(t), "%s is missing or has the wrong length", t.Path())
 	}
 	return hashes, nil
 }

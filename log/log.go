@@ -27,8 +27,11 @@ var (
 	ErrExists = errors.New("the store is not empty")
 	// ErrWrongKey reports a log that was created with another origin or key.
 	ErrWrongKey = errors.New("the log belongs to another key")
-	// ErrCorrupt reports stored data that is missing or contradicts the tree.
-	ErrCorrupt = errors.New("the stored log is corrupt")
+	// ErrCorrupt reports stored data that is missing or contradicts the tree. A
+	// call that meets it puts the log in quarantine: see [Log.Quarantine].
+	ErrCorrupt = store.ErrCorrupt
+	// ErrReadOnly reports a write to a log that is in quarantine. Nothing happened.
+	ErrReadOnly = errors.New("the log is read-only")
 	// ErrBusy reports a full queue. Nothing happened, and the call may be repeated.
 	ErrBusy = errors.New("too many calls are waiting for the log")
 	// ErrStopped reports a log that has failed or was closed. An update that
@@ -49,6 +52,9 @@ type Config struct {
 	Signer note.Signer
 	// MaxWaiting is how many calls may queue behind the batch being written.
 	MaxWaiting int
+	// Salvage makes [Open] return a log in quarantine, instead of an error, if the
+	// last entries or hashes are damaged.
+	Salvage bool
 }
 
 // A Log is safe for concurrent use. It must be the only writer to its store.
@@ -66,6 +72,9 @@ type Log struct {
 
 	life context.Context // done once the log has stopped, with the reason as its cause
 	end  context.CancelCauseFunc
+
+	health  context.Context // done once in quarantine, with the damage as its cause
+	condemn context.CancelCauseFunc
 }
 
 // Create starts a log in an empty store. Whatever first stages, if it is not
@@ -109,7 +118,17 @@ func Open(s store.Store, cfg Config) (*Log, error) {
 	if err := checkIdentity(s, cfg.Signer); err != nil {
 		return nil, err
 	}
-	h, err := loadHead(s, cfg.Signer.Name())
+	stored, err := readHead(s, cfg.Signer.Name())
+	if err != nil {
+		return nil, err
+	}
+	h, err := loadHead(s, stored)
+	if errors.Is(err, ErrCorrupt) {
+		if h, err = salvageHead(s, stored, err); cfg.Salvage {
+			l.Quarantine(err)
+			err = nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +152,7 @@ func newLog(s store.Store, cfg Config) (*Log, error) {
 		drained: make(chan struct{}),
 	}
 	l.life, l.end = context.WithCancelCause(context.Background())
+	l.health, l.condemn = context.WithCancelCause(context.Background())
 	return l, nil
 }
 

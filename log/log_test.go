@@ -133,7 +133,7 @@ func TestOpenRefusesDamage(t *testing.T) {
 		{"mhead", nil, "corrupt: its size and root"},
 		{"e" + zeros + "\x01\x01", nil, "corrupt: entry 257 is missing"},
 		{"e" + zeros + "\x01\x2b", nil, "corrupt: entry 299 is missing"},
-		{"e" + zeros + "\x01\x01", []byte("changed"), "do not give its root"},
+		{"e" + zeros + "\x01\x01", []byte("changed"), "entry 257 does not match"},
 		{"e" + zeros + "\x01\x2c", []byte("extra"), "beyond its size"},
 		{"h\x01" + zeros + "\x00\x00", nil, "corrupt: tile/1/000.p/1"},
 		{"h\x01" + zeros + "\x00\x00", make([]byte, 32), "do not give its root"},

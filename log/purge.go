@@ -8,5 +8,5 @@ func (l *Log) Purge(start, end []byte) error {
 	if err := l.Err(); err != nil {
 		return err
 	}
-	return l.store.Purge(appKey(nil, start), appEnd(end))
+	return l.notice(l.store.Purge(appKey(nil, start), appEnd(end)))
 }

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -31,7 +32,7 @@ func (l *Log) Entry(index uint64) ([]byte, error) {
 	if size := l.Tree().Size; index >= size {
 		return nil, errNoIndex(index, size)
 	}
-	return readEntry(l.store, index)
+	return l.noticed(readEntry(l.store, index))
 }
 
 // Entries calls fn in order for each entry with from <= index < to, until fn
@@ -41,7 +42,7 @@ func (l *Log) Entries(from, to uint64, fn func(index uint64, entry []byte) error
 	if _, err := l.covering(to); err != nil {
 		return err
 	}
-	return scanEntries(l.store, from, to, fn)
+	return l.notice(scanEntries(l.store, from, to, fn))
 }
 
 // Get returns the value of an application key, or [ErrNotFound]. It may see a
@@ -51,7 +52,7 @@ func (l *Log) Get(key []byte) ([]byte, error) {
 	if err := l.Err(); err != nil {
 		return nil, err
 	}
-	return l.store.Get(appKey(nil, key))
+	return l.noticed(l.store.Get(appKey(nil, key)))
 }
 
 // Scan calls fn in order for each application key with start <= key < end,
@@ -61,9 +62,9 @@ func (l *Log) Scan(start, end []byte, fn func(key, value []byte) error) error {
 	if err := l.Err(); err != nil {
 		return err
 	}
-	return l.store.Scan(appKey(nil, start), appEnd(end), func(key, value []byte) error {
+	return l.notice(l.store.Scan(appKey(nil, start), appEnd(end), func(key, value []byte) error {
 		return fn(key[1:], value)
-	})
+	}))
 }
 
 // Tile returns a tile or a bundle, of any width that the durable tree covers.
@@ -78,11 +79,13 @@ func (l *Log) Tile(t tile.Tile) ([]byte, error) {
 	case t.Width <= 0 || t.Width > have.Width:
 		return nil, absentError{h.Size, t.Path()}
 	case t.Level == tile.Entries:
-		return l.bundle(t)
+		return l.noticed(l.bundle(t))
+	case have.Width < tile.Width && h.doubt != nil:
+		return nil, h.doubt
 	case have.Width < tile.Width:
 		return slices.Clone(h.partial[t.Level][:t.Width*tile.HashSize]), nil
 	}
-	hashes, err := readTile(l.store, have)
+	hashes, err := l.noticed(readTile(l.store, have))
 	if err != nil {
 		return nil, err
 	}
@@ -115,13 +118,17 @@ func (l *Log) Prove(index uint64, at tile.Signed) (*tile.Proof, error) {
 		return nil, errNoIndex(index, at.Size)
 	}
 	p := &tile.Proof{Index: index, Checkpoint: at}
-	if p.Extra, err = readEntry(l.store, index); err != nil {
+	if p.Extra, err = l.Entry(index); err != nil {
 		return nil, err
 	}
 	if p.Path, err = tree.ProveInclusion(index); err != nil {
 		return nil, err
 	}
 	if err := tile.VerifyInclusion(tile.LeafHash(p.Extra), index, p.Path, at.Checkpoint); err != nil {
+		// Either may be at fault, and only the log's own root can tell which.
+		if _, damage := l.Scrub(context.Background(), index, index+1, nil); damage != nil {
+			return nil, damage
+		}
 		return nil, fmt.Errorf("the checkpoint and the stored log disagree: %w", err)
 	}
 	return p, nil

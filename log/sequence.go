@@ -65,7 +65,7 @@ func (l *Log) run(b *batch, r *request) {
 		}
 	}()
 	r.first = b.size()
-	r.err = b.stage(&r.tx, r.fn)
+	r.err = l.notice(b.stage(&r.tx, r.fn))
 	r.entries = slices.Clone(b.entries[r.first-b.base.Size:])
 }
 
@@ -74,10 +74,13 @@ func (l *Log) commit(b *batch) (tree tile.Tree, signed *tile.Signed, err error) 
 	if err := l.Err(); err != nil {
 		return tree, nil, err
 	}
-	h, g := b.seal()
-	if b.writes.Len() == 0 {
+	if len(b.entries) == 0 && b.writes.Len() == 0 {
 		return tree, nil, nil
 	}
+	if damage := l.Damage(); damage != nil {
+		return tree, nil, fmt.Errorf("%w: %w", ErrReadOnly, damage)
+	}
+	h, g := b.seal()
 	if err := l.store.Commit(&b.writes); err != nil {
 		// The batch may be on disk or not. To go on from either guess could fork the log.
 		return tree, nil, l.stop(fmt.Errorf("commit at size %d: %w", b.base.Size, err))

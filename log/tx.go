@@ -36,7 +36,7 @@ func (tx *Tx) Entry(index uint64) ([]byte, error) {
 	case index >= b.base.Size:
 		return bytes.Clone(b.entries[index-b.base.Size]), nil
 	default:
-		return readEntry(b.log.store, index)
+		return b.log.noticed(readEntry(b.log.store, index))
 	}
 }
 
@@ -45,7 +45,7 @@ func (tx *Tx) Get(key []byte) ([]byte, error) {
 	b, key := tx.batch, tx.key(key)
 	switch op, staged := b.index.find(b.writes.Ops(), key); {
 	case !staged:
-		return b.log.store.Get(key)
+		return b.log.noticed(b.log.store.Get(key))
 	case op.Kind == store.Set:
 		return bytes.Clone(op.Value), nil
 	default:

@@ -7,6 +7,9 @@ import "errors"
 var (
 	// ErrNotFound reports a key that has no value.
 	ErrNotFound = errors.New("key not found")
+	// ErrCorrupt reports stored bytes that are not as they were written. It fails
+	// only the reads that need them.
+	ErrCorrupt = errors.New("stored data is corrupt")
 	// ErrClosed reports the use of a store after Close.
 	ErrClosed = errors.New("store is closed")
 )

@@ -33,7 +33,7 @@ func (f *fuse) install(o *pebble.Options) {
 	o.FS = fusedFS{o.FS, f}
 	o.Logger = logger{f}
 	o.EventListener = &pebble.EventListener{
-		BackgroundError: f.blow,
+		BackgroundError: f.backgroundError,
 		DataCorruption:  func(pebble.DataCorruptionInfo) {}, // the reader gets an error; the default is to exit
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/gatelog/gatelog/log/store"
 )
 
 // ErrLocked reports a database that is already open.
@@ -58,15 +60,15 @@ func open(dir string, o *pebble.Options) (*Store, error) {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !found.Exists {
 		return nil, fs.ErrNotExist
 	} else if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	o.ErrorIfNotExists = true
 	s, err := start(dir, o)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Callers must not mistake a database that lacks a file for no database.
-		return nil, fmt.Errorf("damaged: %s", err.Error())
+		return nil, fmt.Errorf("%w: %s", store.ErrCorrupt, err.Error())
 	}
-	return s, err
+	return s, classify(err)
 }
 
 const lockFile = "LOCK"

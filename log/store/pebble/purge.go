@@ -32,7 +32,7 @@ func (s *Store) Purge(start, end []byte) error {
 		return syncAndClose(s.folder.OpenDir(s.folder.dir))
 	})
 	if err != nil {
-		return fmt.Errorf("purge: %w", err)
+		return fmt.Errorf("purge: %w", classify(err))
 	}
 	return nil
 }

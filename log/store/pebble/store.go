@@ -52,7 +52,7 @@ func (s *Store) Get(key []byte) ([]byte, error) {
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, store.ErrNotFound
 	} else if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	value = append([]byte{}, value...)
 	return value, closer.Close()
@@ -69,18 +69,18 @@ func (s *Store) Scan(start, end []byte, fn func(key, value []byte) error) (err e
 	}
 	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: end})
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	defer func() {
 		// Close reports the error, if any, that ended the iteration.
 		if closeErr := it.Close(); err == nil {
-			err = closeErr
+			err = classify(closeErr)
 		}
 	}()
 	for it.First(); it.Valid(); it.Next() {
 		value, err := it.ValueAndErr()
 		if err != nil {
-			return err
+			return classify(err)
 		}
 		if err := fn(it.Key(), value); err != nil {
 			return err
