@@ -27,47 +27,54 @@ func (f *Field) Path() string {
 	return "target"
 }
 
-// Show returns the whole action for a person to read, a field to a line or
-// more. Nothing is cut off, and nothing in it can act on a terminal.
-func (a *Action) Show() ([]string, error) {
+// Show returns all the lines of [Action.EachLine].
+func (a *Action) Show() (lines []string, err error) {
+	err = a.EachLine(func(line string) { lines = append(lines, line) })
+	return lines, err
+}
+
+// EachLine gives emit the whole action for a person to read, a field to a line
+// or more. Nothing is cut off, and nothing in it can act on a terminal.
+func (a *Action) EachLine(emit func(line string)) error {
 	const maxColumn = 24
 	column := 0
 	for _, f := range a.Fields {
 		column = min(max(column, len(f.Path())), maxColumn)
 	}
-	lines := []string{fmt.Sprintf("%-*s  %s", column, "tool", ShowName(a.Tool))}
+	pad := func(label string) string { return fmt.Sprintf("%-*s  ", column, label) }
+	emit(pad("tool") + ShowName(a.Tool))
+	blank := pad("")
 	for _, f := range a.Fields {
-		value, err := f.show()
-		if err != nil {
-			return nil, err
-		}
-		label := f.Path()
-		for _, line := range value {
-			lines = append(lines, fmt.Sprintf("%-*s  %s", column, label, line))
-			label = ""
+		label := pad(f.Path())
+		if err := f.eachLine(func(line string) {
+			emit(label + line)
+			label = blank
+		}); err != nil {
+			return err
 		}
 	}
-	return lines, nil
+	return nil
 }
 
-func (f *Field) show() ([]string, error) {
-	if f.Preview != "" {
-		return []string{"(withheld; UNVERIFIED preview: " + text.Quote(f.Preview) + ")"}, nil
-	}
-	if f.Withheld != nil {
-		return []string{"(withheld)"}, nil
-	}
-	s, ok := f.Value.AsString()
-	if !ok || s == "" {
+func (f *Field) eachLine(emit func(string)) error {
+	switch s, ok := f.Value.AsString(); {
+	case f.Preview != "":
+		emit("(withheld; UNVERIFIED preview: " + text.Quote(f.Preview) + ")")
+	case f.Withheld != nil:
+		emit("(withheld)")
+	case !ok || s == "":
 		encoded, err := f.Value.AppendJSON(nil)
-		return []string{text.Escape(string(encoded))}, err
+		if err != nil {
+			return err
+		}
+		emit(text.Escape(string(encoded)))
+	default:
+		// Each line is quoted by itself, so that none can pose as another field.
+		for line := range strings.Lines(s) {
+			emit(text.QuoteIndented(line))
+		}
 	}
-	// Each line is quoted by itself, so that none can pose as another field.
-	var lines []string
-	for line := range strings.Lines(s) {
-		lines = append(lines, text.QuoteIndented(line))
-	}
-	return lines, nil
+	return nil
 }
 
 // Summary says in a few words what a valid receipt records.

@@ -84,7 +84,7 @@ func (a *answering) run(c *connection, args []string) (err error) {
 		return err
 	case a.hash != "" && a.hash != q.Hash.String():
 		return cli.Refused(fmt.Errorf("request %v is for another action than the one with that hash; nothing was signed", q.ID))
-	case q.State != ledger.Pending && q.State != ledger.Approved:
+	case !q.State.Open():
 		return cli.Refused(fmt.Errorf("request %v is already %s", q.ID, q.State))
 	}
 	answered, err := a.answer(q, ask)
@@ -103,6 +103,10 @@ func (a *answering) answerPending(ask bool) error {
 			return nil
 		}
 		found = true
+		if err := a.checkAnswerable(q); err != nil && ask {
+			a.cmd.PrintErrf("Skipping %v.\n", err) // so that it does not block those behind it
+			return nil
+		}
 		_, err := a.answer(q, ask)
 		return err
 	})
@@ -116,14 +120,29 @@ func (a *answering) answerPending(ask bool) error {
 	return nil
 }
 
+func (a *answering) checkAnswerable(q *client.Request) error {
+	if a.verdict != receipt.Approve {
+		return nil
+	}
+	if !q.Wants(a.approver.Self) {
+		return fmt.Errorf("request %v needs %v, and %s, with this key, is not that", q.ID, q.Needs, a.approver.Self.Person)
+	}
+	if err := q.CheckWhole(); err != nil {
+		return cli.Hint(fmt.Errorf("request %v: %w", q.ID, err), `"gatelog reject %v" closes it, and the agent can ask again`, q.ID)
+	}
+	return nil
+}
+
 func (a *answering) answer(q *client.Request, ask bool) (answered bool, err error) {
-	shown, err := showRequest(q)
-	if err != nil {
+	if err := a.checkAnswerable(q); err != nil {
+		return false, cli.Refused(err)
+	}
+	a.cmd.PrintErrln()
+	if err := showRequest(a.cmd.ErrOrStderr(), q); err != nil {
 		return false, err
 	}
-	a.cmd.PrintErrf("\n%s\n", shown)
 	if ask {
-		if yes, err := a.tty.Confirm(fmt.Sprintf("As %s, %s %s?", a.approver.Self.Person, a.verdict, q.Title())); !yes {
+		if yes, err := a.tty.Confirm(fmt.Sprintf("As %s, %s %s?", a.approver.Self.Person, a.verdict, headline(q))); !yes {
 			return false, err
 		}
 	}
@@ -136,13 +155,20 @@ func sendAnswer(out *output, approver *client.Approver, q *client.Request, verdi
 	if err != nil {
 		return err
 	}
+	asJSON := object{"request": q.ID, "verdict": verdict, "state": answer.State, "index": answer.Index}
 	result := "is " + text.Escape(string(answer.State))
 	switch answer.State {
 	case ledger.Pending:
-		result = fmt.Sprintf(`has your approval, and still needs others to make up %v: they run "gatelog approve %v --key KEY"`, q.Needs, q.ID)
+		result = fmt.Sprintf("has your approval, and still needs others to make up %v: %s", q.Needs, theyApprove(q))
 	case ledger.Consumed:
-		result = "has taken effect: " + q.Title()
+		result = "has taken effect: " + headline(q)
+		if p := q.Receipt.Proposal; p != nil && p.Change.Grant != nil {
+			asJSON["grant"], result = q.ID, fmt.Sprintf("%s; it is grant %v", result, q.ID)
+		}
 	}
-	return out.print(object{"request": q.ID, "verdict": verdict, "state": answer.State, "index": answer.Index},
-		"Request %v %s (receipt %d).", q.ID, result, answer.Index)
+	return out.print(asJSON, "Request %v %s (receipt %d).", q.ID, result, answer.Index)
+}
+
+func theyApprove(q *client.Request) string {
+	return fmt.Sprintf(`they run "gatelog approve %v --key KEY"`, q.ID)
 }

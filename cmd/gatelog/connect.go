@@ -28,6 +28,9 @@ type connection struct {
 	folder             *dirFlag
 	url, trust, caFile string
 	key, tokenFile     string
+	// folderToken is the file of the folder that serves if no credential is named.
+	folderToken string
+	signedIn    *client.Approver
 }
 
 // connected gives cmd the flags of a client, and run to do. Without a URL the
@@ -50,8 +53,11 @@ func (c *connection) addKey() *connection {
 func (c *connection) requireKey() { cli.Require(c.addKey().cmd, "key") }
 
 // addToken comes after addKey, in a command that takes either.
-func (c *connection) addToken() {
-	c.cmd.Flags().StringVar(&c.tokenFile, "token-file", "", "the `file` with your token (or "+cli.TokenEnv+"; default: the folder's auditor.token)")
+func (c *connection) addToken() { c.addTokenOr(datadir.AuditorToken) }
+
+func (c *connection) addTokenOr(folderToken string) {
+	c.folderToken = folderToken
+	c.cmd.Flags().StringVar(&c.tokenFile, "token-file", "", "the `file` with your token (or "+cli.TokenEnv+"; default: the folder's "+folderToken+")")
 	if c.cmd.Flag("key") != nil {
 		c.cmd.MarkFlagsMutuallyExclusive("key", "token-file")
 	}
@@ -125,10 +131,18 @@ func (c *connection) approver(tty *terminal.Terminal) (*client.Approver, error) 
 	return gate.SignIn(c.cmd.Context(), key)
 }
 
+// me is approver on the terminal, and asks for a passphrase only once.
+func (c *connection) me() (_ *client.Approver, err error) {
+	if c.signedIn == nil {
+		c.signedIn, err = c.approver(terminal.Open())
+	}
+	return c.signedIn, err
+}
+
 // reader signs in with --key if it was given, and else uses a token.
 func (c *connection) reader() (*client.Reader, error) {
 	if c.key != "" {
-		approver, err := c.approver(terminal.Open())
+		approver, err := c.me()
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +156,7 @@ func (c *connection) reader() (*client.Reader, error) {
 	if path == "" && dir == "" {
 		return nil, cli.Hint(errors.New("a gate that is named by its URL needs a credential"), `see "%s --help" for --token-file`, c.cmd.CommandPath())
 	}
-	token, err := cli.ReadToken(cmp.Or(path, dir.Path(datadir.AuditorToken)))
+	token, err := cli.ReadToken(cmp.Or(path, dir.Path(c.folderToken)))
 	if err != nil {
 		return nil, err
 	}

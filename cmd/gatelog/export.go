@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/gatelog/gatelog/gate/api"
 	"github.com/gatelog/gatelog/gate/client"
 	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/verify"
 )
 
@@ -64,9 +66,33 @@ func exportReceiptCommand() *cobra.Command {
 		if evidence.Disclosure != nil {
 			files["action"] = filepath.Join(*dir, verify.DisclosureName(index))
 		}
+		if err := reportWithheld(cmd, evidence, files); err != nil {
+			return err
+		}
 		return out.print(files, "%s: %s", files["proof"], evidence.Receipt.Summary())
 	}).addKey().addToken()
 	return cmd
+}
+
+// reportWithheld says what the export lacks of a decision's action, on stderr and in result.
+func reportWithheld(cmd *cobra.Command, evidence *client.Evidence, result object) error {
+	if evidence.Receipt.Decision == nil {
+		return nil
+	}
+	if evidence.Disclosure == nil {
+		result["action_gone"] = true
+		cmd.PrintErrln("The action is gone: it was erased, or one of its names held a secret. The proof is valid without it.")
+		return nil
+	}
+	action, err := receipt.ParseDisclosure(evidence.Disclosure)
+	if err != nil {
+		return err
+	}
+	if withheld := action.Withheld(); len(withheld) > 0 {
+		result["withheld"] = withheld
+		cmd.PrintErrf("Withheld for holding a secret: %s. The rest of the action still verifies.\n", strings.Join(withheld, ", "))
+	}
+	return nil
 }
 
 // checkReplaceable lets a proof give way only to one of the same receipt.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gatelog/gatelog/cmd/internal/cli"
 	"github.com/gatelog/gatelog/gate/datadir"
+	"github.com/gatelog/gatelog/log/tile"
 )
 
 // A dirFlag is --dir.
@@ -53,6 +54,21 @@ func shellWord(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// parseNumber reads the number of a run or a grant. An empty string, as of a flag that was not given, is zero.
+func parseNumber(what, s string) (uint64, error) {
+	n, err := tile.ParseSize(s)
+	if s != "" && (err != nil || n == 0) {
+		return 0, cli.Hint(fmt.Errorf("a %s is named by its number, such as 41, not %q", what, s), `"gatelog status" lists them`)
+	}
+	return n, nil
+}
+
+// requireOneOf makes cmd take exactly one of the flags.
+func requireOneOf(cmd *cobra.Command, flags ...string) {
+	cmd.MarkFlagsOneRequired(flags...)
+	cmd.MarkFlagsMutuallyExclusive(flags...)
 }
 
 // An output prints a command's result, as JSON if --json was given.

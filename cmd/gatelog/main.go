@@ -9,7 +9,9 @@ import (
 
 func main() {
 	os.Exit(cli.Run(cli.Group("gatelog", "Gate an AI agent's tool calls, and keep receipts that anyone can verify",
-		demoCommand(), keygenCommand(), initCommand(), serveCommand(),
-		enrolCommand(), policyCommand(), pendingCommand(), approveCommand(), rejectCommand(),
-		exportCommand(), witnessCommand())))
+		demoCommand(), keygenCommand(), initCommand(), serveCommand(), fsckCommand(),
+		statusCommand(), enrolCommand(), policyCommand(), protectCommand(), unprotectCommand(), teamCommand(), grantCommand(), budgetCommand(),
+		revokeCommand(), lockCommand(), unlockCommand(), freezeCommand(), unfreezeCommand(),
+		pendingCommand(), approveCommand(), rejectCommand(),
+		logCommand(), explainCommand(), exportCommand(), eraseCommand(), witnessCommand())))
 }

@@ -2,16 +2,16 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/gate/api"
 	"github.com/gatelog/gatelog/gate/client"
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
 )
 
 func pendingCommand() *cobra.Command {
@@ -33,15 +33,14 @@ func pendingCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if !out.json {
+			return showRequest(cmd.OutOrStdout(), q)
+		}
 		asJSON, err := requestJSON(q)
 		if err != nil {
 			return err
 		}
-		shown, err := showRequest(q)
-		if err != nil {
-			return err
-		}
-		return out.print(asJSON, "%s", shown)
+		return out.print(asJSON, "")
 	}).addKey().addToken()
 	return cmd
 }
@@ -55,7 +54,7 @@ func fetchRequest(cmd *cobra.Command, reader *client.Reader, arg string) (*clien
 }
 
 func listPending(reader *client.Reader, out *output) error {
-	var listed []object
+	var listed []any
 	table := tabwriter.NewWriter(out.cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "REQUEST\tFROM\tNEEDS\tTIME LEFT\tWHAT")
 	count := 0
@@ -66,13 +65,7 @@ func listPending(reader *client.Reader, out *output) error {
 			listed = append(listed, asJSON)
 			return err
 		}
-		var from string
-		if q.Action != nil {
-			from = q.Receipt.Actor.Agent
-		} else {
-			from = q.Receipt.Proposal.Proposer
-		}
-		_, err := fmt.Fprintf(table, "%v\t%s\t%v\t%v\t%s\n", q.ID, from, q.Needs, timeLeft(q), q.Title())
+		_, err := fmt.Fprintf(table, "%v\t%s\t%v\t%v\t%s\n", q.ID, asker(q), q.Needs, timeLeft(q), headline(q))
 		return err
 	})
 	switch {
@@ -93,42 +86,46 @@ func timeLeft(q *client.Request) time.Duration {
 	return max(time.Until(q.Expires.Std()).Truncate(time.Second), 0)
 }
 
-func requestJSON(q *client.Request) (object, error) {
-	o := object{"request": q.ID, "state": q.State, "needs": q.Needs, "approved_by": q.ApprovedBy, "expires": q.Expires, "action_hash": q.Hash}
-	if q.Action == nil {
-		o["proposer"], o["change"] = q.Receipt.Proposal.Proposer, q.Receipt.Proposal.Change
-		return o, nil
+// asker returns the agent or the person that a request is from.
+func asker(q *client.Request) string {
+	if actor := q.Receipt.Actor; actor != nil {
+		return actor.Agent
 	}
-	disclosure, err := q.Action.Disclosure()
-	o["actor"], o["action"] = q.Receipt.Actor, jsontext.Value(disclosure)
-	return o, err
+	return q.Receipt.Proposal.Proposer
 }
 
-// showRequest returns all that a person signs for when they answer q.
-func showRequest(q *client.Request) (_ string, err error) {
-	var b strings.Builder
-	fmt.Fprintf(&b, "Request %v at %s\n", q.ID, q.Receipt.Origin)
-	var body []string
+// requestJSON leaves out the members that do not apply.
+func requestJSON(q *client.Request) (any, error) {
+	o := struct {
+		Action     jsontext.Value   `json:"action,omitzero"`
+		Hash       receipt.Hash     `json:"action_hash"`
+		Actor      *receipt.Actor   `json:"actor,omitzero"`
+		Claims     claims           `json:"agent_claims,omitzero"`
+		ApprovedBy []string         `json:"approved_by"`
+		Change     *receipt.Change  `json:"change,omitzero"`
+		Expires    receipt.Time     `json:"expires"`
+		Grant      api.ID           `json:"grant,omitzero"`
+		Needs      receipt.Needs    `json:"needs"`
+		Pattern    *receipt.Pattern `json:"pattern,omitzero"`
+		Proposer   string           `json:"proposer,omitzero"`
+		Request    api.ID           `json:"request"`
+		Resource   string           `json:"resource,omitzero"`
+		Risk       receipt.Risk     `json:"risk,omitzero"`
+		State      ledger.State     `json:"state"`
+		Tainted    bool             `json:"tainted"`
+	}{
+		Hash: q.Hash, Actor: q.Receipt.Actor, Claims: claimsOf(q), ApprovedBy: q.ApprovedBy, Expires: q.Expires,
+		Needs: q.Needs, Pattern: q.Pattern, Request: q.ID, State: q.State, Tainted: q.Tainted,
+	}
+	if p := q.Receipt.Proposal; p != nil {
+		o.Proposer, o.Change = p.Proposer, &p.Change
+	}
+	if d := q.Receipt.Decision; d != nil {
+		o.Resource, o.Grant, o.Risk = d.Resource, api.ID(d.Grant), d.Risk
+	}
+	var err error
 	if q.Action != nil {
-		fmt.Fprintf(&b, "From %v\n", q.Receipt.Actor)
-		fmt.Fprintf(&b, "Held by rule %s\n", strings.Join(q.Receipt.Decision.Rules, ", "))
-		if body, err = q.Action.Show(); err != nil {
-			return "", err
-		}
-	} else {
-		fmt.Fprintf(&b, "From %s\n", q.Receipt.Proposal.Proposer)
-		body = []string{q.Title()}
-		for line := range strings.Lines(string(q.Policy)) {
-			body = append(body, "| "+text.EscapeIndented(strings.TrimSuffix(line, "\n")))
-		}
+		o.Action, err = q.Action.Disclosure()
 	}
-	fmt.Fprintf(&b, "\n    %s\n\n", strings.Join(body, "\n    "))
-	if len(body) > 20 {
-		fmt.Fprintf(&b, "That was %d lines: scroll up to read all of them.\n", len(body))
-	}
-	fmt.Fprintf(&b, "Action hash %v\nNeeds %v; %s, with %v left", q.Hash, q.Needs, text.Escape(string(q.State)), timeLeft(q))
-	if len(q.ApprovedBy) > 0 {
-		fmt.Fprintf(&b, "; approved by %s", text.Escape(strings.Join(q.ApprovedBy, ", ")))
-	}
-	return b.String(), nil
+	return o, err
 }

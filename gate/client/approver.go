@@ -61,6 +61,21 @@ func (a *Approver) currentPass() (_ string, err error) {
 // DefaultValidity is how long an approval lasts, unless its request ends first.
 const DefaultValidity = time.Hour
 
+// CheckWhole reports what the gate has not shown of a held action. Without that, it can only be rejected.
+func (q *Request) CheckWhole() error {
+	if q.Receipt.Decision == nil {
+		return nil
+	}
+	withheld := []string{"the action"}
+	if q.Action != nil {
+		withheld = q.Action.Withheld()
+	}
+	if len(withheld) > 0 {
+		return fmt.Errorf("nobody can approve what they cannot see: the gate withholds %s", strings.Join(withheld, ", "))
+	}
+	return nil
+}
+
 // Answer signs a verdict on a request, valid for at most the given time. Show
 // the person all of the request first: this is their word for exactly that.
 func (a *Approver) Answer(ctx context.Context, q *Request, verdict receipt.Verdict, validFor time.Duration) (*api.Answered, error) {
@@ -68,14 +83,8 @@ func (a *Approver) Answer(ctx context.Context, q *Request, verdict receipt.Verdi
 		Request: q.Receipt.Index, Leaf: q.Receipt.Leaf, Action: q.Hash, Verdict: verdict, Person: a.Self.Person, Tainted: q.Tainted,
 		Expires: min(q.Expires, receipt.TimeOf(time.Now().Add(validFor))),
 	}
-	if q.Receipt.Decision != nil && verdict == receipt.Approve {
-		withheld := []string{"the action"}
-		if q.Action != nil {
-			withheld = q.Action.Withheld()
-		}
-		if len(withheld) > 0 {
-			return nil, fmt.Errorf("nobody can approve what they cannot see: the gate withholds %s", strings.Join(withheld, ", "))
-		}
+	if err := q.CheckWhole(); err != nil && verdict == receipt.Approve {
+		return nil, err
 	}
 	if q.Receipt.Actor != nil {
 		approval.Run = q.Receipt.Actor.Run
@@ -110,4 +119,15 @@ func (a *Approver) Propose(ctx context.Context, change api.Propose) (_ *Request,
 		return nil, "", fmt.Errorf("%w: it logged another change than the one proposed", ErrBadAnswer)
 	}
 	return q, proposed.Token, nil
+}
+
+// Erase removes some disclosures and notes for good, and returns the receipt that says which.
+func (a *Approver) Erase(ctx context.Context, what api.Erase) (*verify.Logged, error) {
+	var answer api.Logged
+	if err := a.call(ctx, "/v1/erasures", &what, &answer); err != nil {
+		return nil, err
+	}
+	return a.client.check(answer.Proof, answer.Index, func(l *verify.Logged) bool {
+		return l.Erasure != nil && l.Erasure.Run == what.Run && l.Erasure.From == what.Receipt+what.Run
+	})
 }

@@ -29,6 +29,7 @@ var (
 
 // An answer is any of the gate's, or a problem.
 type answer struct {
+	Run        string `json:"run"`
 	Token      string `json:"token"`
 	Decision   string `json:"decision"`
 	Reason     string `json:"reason"`

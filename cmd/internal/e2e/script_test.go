@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -61,6 +62,11 @@ func (s *script) Helper()                           {}
 func (s *script) Fatalf(format string, args ...any) { s.ts.Fatalf(format, args...) }
 func (s *script) Cleanup(f func())                  { s.ts.Defer(f) }
 
+func (s *script) remember(a answer) {
+	s.ts.Setenv("INDEX", fmt.Sprint(a.Index))
+	s.ts.Setenv("HASH", a.ActionHash)
+}
+
 var scriptCommands = map[string]func(s *script, args []string){
 	// exits STATUS COMMAND... is exec for a command that must end with that status.
 	"exits": func(s *script, args []string) {
@@ -93,13 +99,27 @@ var scriptCommands = map[string]func(s *script, args []string){
 		}
 		s.ts.Setenv("URL", s.serve(args...).url)
 	},
-	// run TOKENFILE starts a run, and prints the answer.
-	"run": func(s *script, args []string) { fmt.Fprintln(s.ts.Stdout(), s.startRunAs(args[0], scripted).body) },
+	// run TOKENFILE starts a run, prints the answer, sets $RUN, and saves the run's token as $RUN.token.
+	"run": func(s *script, args []string) {
+		a := s.startRunAs(args[0], scripted)
+		s.ts.Setenv("RUN", a.Run)
+		s.write(a.Run+".token", a.Token)
+		fmt.Fprintln(s.ts.Stdout(), a.body)
+	},
+	// resume RUN makes later calls those of an earlier run.
+	"resume": func(s *script, args []string) { s.runToken = s.read(args[0] + ".token") },
+	// post PATH JSON sends a request of that run, prints the answer, and sets $INDEX and $HASH.
+	"post": func(s *script, args []string) {
+		a, err := s.post(args[0], s.runToken, "", jsontext.Value(args[1]))
+		check(s, err)
+		s.remember(a)
+		fmt.Fprintln(s.ts.Stdout(), a.body)
+	},
+	// unavailable PATTERN TOOL TARGET sends a call of that run, which must get a 503.
+	"unavailable": func(s *script, args []string) { s.wantUnavailable(call{Tool: args[1], Target: args[2]}, args[0]) },
 	// call REASON TOOL TARGET [REQUEST] sends a call of that run, and sets $INDEX and $HASH.
 	"call": func(s *script, args []string) {
-		a := s.want(call{Tool: args[1], Target: args[2], Request: strings.Join(args[3:], "")}, args[0])
-		s.ts.Setenv("INDEX", fmt.Sprint(a.Index))
-		s.ts.Setenv("HASH", a.ActionHash)
+		s.remember(s.want(call{Tool: args[1], Target: args[2], Request: strings.Join(args[3:], "")}, args[0]))
 	},
 	// replace FILE OLD NEW edits a file.
 	"replace": func(s *script, args []string) {

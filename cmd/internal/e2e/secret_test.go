@@ -22,7 +22,7 @@ func (w *world) holders(dir, s string) (files []string) {
 
 func TestSecretsStayOutOfFilesAndMessages(t *testing.T) {
 	const secret = "MARKED7f3kq9x2m8v5c1z6b4n0w"
-	g := newWorld(t).newGate().serve()
+	g := newWorld(t).newGate(shortWait).serve()
 	g.startRunAs("gate/agent.token", map[string]string{"planner": secret, "model": secret, "session": secret})
 	marked := call{Tool: secret, Target: secret, Args: map[string]any{"password": secret, secret: 1}, idempotencyKey: secret}
 	g.want(marked, "POLICY_ALLOW")
@@ -32,8 +32,11 @@ func TestSecretsStayOutOfFilesAndMessages(t *testing.T) {
 	marked.Request = secret
 	g.want(marked, "UNKNOWN_REQUEST")
 	marked.Tool, marked.Request = "pay", ""
-	g.wantUnavailable(marked, "no witnesses") // which the server reports on stderr
+	g.wantUnavailable(marked, "no witnesses")
+	g.newWitness("down").add()
+	g.wantUnavailable(marked, "not witnessed") // which the server reports on stderr
 	g.server.expect("withheld")
+	g.ok("gatelog witness remove down")
 	g.want(read, "POLICY_ALLOW")
 
 	g.ok("gatelog export log --out public")
