@@ -10,8 +10,8 @@ import (
 	"github.com/gatelog/gatelog/receipt/ledger"
 )
 
-// Authority says who may do what now. Admins and the auditor see all of it,
-// and anyone else what is theirs. It holds nothing that an agent sent but its labels.
+// Authority says who may do what now. The auditor sees all of it, admins all but
+// others' runs, and anyone else what is theirs. It holds nothing that an agent sent but its labels.
 func (g *Gate) Authority(ctx context.Context, caller *Caller) (*api.Authority, error) {
 	if err := caller.must(asApprover, asAuditor); err != nil {
 		return nil, err
