@@ -103,10 +103,6 @@ func (a *answering) answerPending(ask bool) error {
 			return nil
 		}
 		found = true
-		if err := a.checkAnswerable(q); err != nil && ask {
-			a.cmd.PrintErrf("Skipping %v.\n", err) // so that it does not block those behind it
-			return nil
-		}
 		_, err := a.answer(q, ask)
 		return err
 	})
@@ -120,6 +116,7 @@ func (a *answering) answerPending(ask bool) error {
 	return nil
 }
 
+// checkAnswerable spares a person a question whose "yes" could not count.
 func (a *answering) checkAnswerable(q *client.Request) error {
 	if a.verdict != receipt.Approve {
 		return nil
