@@ -179,6 +179,7 @@ func (g *Gate) follow(tx *log.Tx, c *call, run *ledger.Run, d *receipt.Decision,
 	if d.Effect == receipt.Hold && c.secrets.any() {
 		// The approver must see all of it, or a planted secret could hide anything.
 		tx.Set(stateKey(prefixWhole, index), g.sealAction(c, findings{}))
+		g.whole[index] = true
 	}
 	if d.Effect == receipt.Allow && c.ruling.Amount != nil {
 		g.charge(tx, run, c.ruling.Amount)

@@ -23,6 +23,7 @@ import (
 	"github.com/gatelog/gatelog/log/store/pebble"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
 	"github.com/gatelog/gatelog/receipt/verify"
 	"github.com/gatelog/gatelog/witness/quorum"
 )
@@ -34,6 +35,12 @@ forbid (principal, action == Action::"wipe", resource);
 @approval("admin") forbid (principal, action == Action::"git_push", resource);
 @approval("2 of finance") forbid (principal, action == Action::"pay", resource) when { context.args.amount > 100 };
 @witnessed permit (principal, action == Action::"deploy", resource);
+@taints permit (principal, action == Action::"fetch", resource);
+@approval("admin") forbid (principal, action == Action::"send", resource) when { context.tainted };
+@risk("high") permit (principal, action == Action::"delete", resource);
+@amount("amount") permit (principal, action == Action::"refund", resource);
+@approval("admin, not owner") forbid (principal, action == Action::"release", resource);
+forbid (principal, action == Action::"post", resource) when { context.secret };
 `
 
 var (
@@ -226,6 +233,29 @@ func (w *world) change(change api.Propose) string {
 	}
 	must(answer(w.alice, q.ID, receipt.Approve))
 	return token
+}
+
+// sign has a person propose and approve a change, and returns the request's number.
+func (w *world) sign(by *client.Approver, change receipt.Change) uint64 {
+	w.t.Helper()
+	q, _, err := by.Propose(ctx, api.Propose{Change: change})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	if state := must(answer(by, q.ID, receipt.Approve)).State; state != ledger.Consumed {
+		w.t.Fatalf("the proposal to %v is %s", change, state)
+	}
+	return uint64(q.ID)
+}
+
+func (w *world) revoke(what receipt.Revoked) { must(w.alice.Revoke(ctx, what)) }
+
+func fingerprint(key string) *keys.Fingerprint { return new(keyOf(key).Public().Fingerprint()) }
+
+// agent enrols an agent, and returns a run of it.
+func (w *world) agent(name, owner string) *client.Run {
+	token := w.change(api.Propose{Change: receipt.Change{Agent: &receipt.Agent{Name: name, Owner: owner}}})
+	return must(w.client.StartRun(ctx, token, api.StartRun{Planner: "test", Model: "none"}))
 }
 
 func (w *world) enrol(person, key string, roles ...string) *client.Approver {

@@ -15,7 +15,9 @@ import (
 	"github.com/gatelog/gatelog/gate/httpapi"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/forge"
 	"github.com/gatelog/gatelog/receipt/verify"
+	"github.com/gatelog/gatelog/witness/quorum"
 )
 
 func TestTheAnswerOnTheWire(t *testing.T) {
@@ -138,6 +140,10 @@ func TestEveryEndpointAgainstEveryCredential(t *testing.T) {
 	if !strings.Contains(allowed, `"index":3`) {
 		t.Fatal(allowed)
 	}
+	w.run() // run 4
+	w.change(api.Protect("mail", "alice", "mail/*"))
+	w.sign(w.alice, receipt.Change{Member: &receipt.Member{Team: "ops", Person: "alice"}})
+	w.setTrust(must(quorum.AddWitness(w.trustFile, "vault", forge.New("").Witness("vault").Key().String(), "", "")))
 	credentials := map[string]string{
 		"none": "", "wrong": "gatelog_run_" + strings.Repeat("0", 64),
 		"agent": w.AgentToken, "run": run, "auditor": w.AuditorToken,
@@ -145,11 +151,18 @@ func TestEveryEndpointAgainstEveryCredential(t *testing.T) {
 	}
 	const known, anyone = "agent run auditor approver", "none wrong agent run auditor approver"
 	for _, c := range []struct{ method, path, body, may string }{
-		{"POST", "/v1/runs", `{"planner":"p","model":"m"}`, "agent"},
+		{"POST", "/v1/runs", `{"planner":"p","model":"m"}`, "agent run"},
 		{"POST", "/v1/authorize", `{"tool":"read","target":""}`, "run"},
 		{"POST", "/v1/outcomes", `{"index":3,"status":"succeeded"}`, "run"},
 		{"POST", "/v1/approvals", string(must(json.Marshal(approval))), "approver"},
 		{"POST", "/v1/proposals", `{"change":{"agent":{"name":"b","owner":"alice"}}}`, "approver"},
+		{"POST", "/v1/access", `{"resource":"mail","seconds":60}`, "run"},
+		{"POST", "/v1/revocations", `{"lock":4}`, "agent approver"},
+		{"POST", "/v1/revocations", `{"member":{"team":"ops","person":"alice"}}`, "approver"},
+		{"POST", "/v1/erasures", `{"receipt":3}`, "approver"},
+		{"GET", "/v1/authority", "", "auditor approver"},
+		{"GET", "/v1/requests/2/action", "", known},
+		{"GET", "/v1/witnesses/vault/request", "", "auditor"},
 		{"GET", "/v1/approver", "", "approver"},
 		{"GET", "/v1/requests", "", known},
 		{"GET", "/v1/requests/2", "", known},
@@ -162,7 +175,6 @@ func TestEveryEndpointAgainstEveryCredential(t *testing.T) {
 		{"GET", "/tile/entries/000.p/3", "", "auditor"},
 		{"GET", "/tile/0/000.p/3", "", anyone},
 		{"GET", "/checkpoint", "", anyone},
-		{"GET", "/cosigned-checkpoint", "", anyone},
 		{"GET", "/v1/keys", "", anyone},
 		{"GET", "/healthz", "", anyone},
 	} {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -147,7 +146,6 @@ func TestCallersSeeOnlyWhatIsTheirs(t *testing.T) {
 
 func TestNothingThatAnAgentSaysIsStoredInClear(t *testing.T) {
 	w := newWorld(t)
-	secret := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
 	run := must(w.client.StartRun(ctx, w.AgentToken, api.StartRun{Planner: secret, Model: "my model " + secret, Session: secret}))
 	d := w.expect(run, client.Call{
 		Tool: secret, Target: secret, Args: map[string]any{secret: secret}, Bindings: map[string]any{"b": secret}, IdempotencyKey: secret,
@@ -170,9 +168,24 @@ func TestNothingThatAnAgentSaysIsStoredInClear(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	// The disclosure still opens the concealed tool.
-	e := must(w.client.Reader(w.AuditorToken).Evidence(ctx, d.Index))
-	if tool := must(w.trust().Receipt(e.Proof, verify.Options{Disclosure: e.Disclosure})).Action.Tool; tool != secret {
+	if e := must(w.client.Reader(w.AuditorToken).Evidence(ctx, d.Index)); e.Disclosure != nil {
+		t.Errorf("a secret in a name is disclosed: %s", e.Disclosure)
+	}
+}
+
+func TestAConcealedNameIsStillJudgedAndDisclosed(t *testing.T) {
+	w := newWorld(t, func(w *world) {
+		w.charter.Policy = []byte(testPolicy + `forbid (principal, action, resource) when { context.model like "*mini*" };`)
+	})
+	call := client.Call{Tool: "my tool"}
+	big := w.session("s")
+	mini := must(w.client.StartRun(ctx, w.AgentToken, api.StartRun{Planner: "p", Model: "GPT mini", Session: "s"}))
+	w.restart()
+	if d := w.expect(mini, call, receipt.PolicyDeny); mini.ID() != big.ID() || !receipt.IsConcealed(d.Receipt.Actor.Model) {
+		t.Errorf("the receipt names %v", d.Receipt.Actor)
+	}
+	e := must(w.client.Reader(w.AuditorToken).Evidence(ctx, w.expect(big, call, receipt.PolicyAllow).Index))
+	if tool := must(w.trust().Receipt(e.Proof, verify.Options{Disclosure: e.Disclosure})).Action.Tool; tool != call.Tool {
 		t.Errorf("the tool is %q", tool)
 	}
 }

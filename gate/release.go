@@ -25,6 +25,9 @@ func (c *call) awaitsWitnesses(d *receipt.Decision) bool {
 // so that no approval is spent on an allow that could never be released.
 func (g *Gate) consultWitnesses(c *call, d *receipt.Decision) (err error) {
 	if !c.needsWitnesses(d) {
+		if d.Request != 0 { // it may be approved by the time that it reaches the sequencer
+			c.witnesses, _ = g.refreshWitnesses() // without them, release asks again
+		}
 		return nil
 	}
 	if c.witnesses, err = g.refreshWitnesses(); err != nil {

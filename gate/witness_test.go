@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -98,26 +99,80 @@ func TestWithoutItsWitnessAnActionDoesNotRun(t *testing.T) {
 
 func TestAWitnessedRuleNeedsWitnesses(t *testing.T) {
 	w := newWorld(t)
+	wantStatus(t, errorOf(w.run().Authorize(ctx, deploy)), http.StatusServiceUnavailable, "no witnesses")
+}
+
+func TestAnUnreadableTrustFileSpendsNoApproval(t *testing.T) {
+	var broken atomic.Bool
+	w := newWorld(t, func(w *world) {
+		read := w.cfg.Witnesses
+		w.cfg.Witnesses = func() (*quorum.Policy, error) {
+			if broken.Load() {
+				return nil, errors.New("line 7: a typo")
+			}
+			return read()
+		}
+	})
 	run := w.run()
-	allow := w.size()
-	wantStatus(t, errorOf(run.Authorize(ctx, deploy)), http.StatusServiceUnavailable, "no witnesses")
+	call := w.approved(run, push)
+	broken.Store(true)
+	wantStatus(t, errorOf(run.Authorize(ctx, call)), http.StatusServiceUnavailable, "a typo")
+	if w.gate.Health() == nil {
+		t.Error("the gate calls itself healthy")
+	}
+	broken.Store(false)
+	w.expect(run, call, receipt.Approved)
+}
+
+// duringTheWait runs f once, when a witness is first asked about the next receipt.
+func (w *world) duringTheWait(tw *testWitness, f func()) (next uint64) {
+	next, g, once := w.size(), w.gate, sync.OnceFunc(f)
+	tw.before.Store(new(func() {
+		if head, err := g.Checkpoint(); err == nil && head.Size > next {
+			once()
+		}
+	}))
+	return next
+}
+
+func TestACrashDuringTheWaitEndsInNotRun(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	w := newWorld(t, func(w *world) { w.open = onDisk(disk, "db") })
+	tw := w.addWitness()
+	tw.down.Store(true)
+	run := w.run()
+	crashed := make(chan *vfs.MemFS, 1)
+	allow := w.duringTheWait(tw, func() { crashed <- disk.CrashClone(vfs.CrashCloneCfg{}) })
+	go func() { _, _ = run.Authorize(ctx, deploy) }()
+	w.open = onDisk(<-crashed, "db")
+	w.restart()
 	w.wantNotRun(allow)
+	wantStatus(t, errorOf(run.Report(ctx, allow, receipt.Succeeded)), http.StatusConflict, "awaits its outcome")
 }
 
 func TestAuthorityIsCheckedAgainAfterTheWait(t *testing.T) {
-	w := newWorld(t)
-	tw := w.addWitness()
-	run := w.run()
-	call := w.hold(run, push)
-	must(w.alice.Answer(ctx, must(w.alice.Request(ctx, call.Request)), receipt.Approve, time.Minute))
-	allow, g := w.size(), w.gate
-	tw.before.Store(new(func() {
-		if head, err := g.Checkpoint(); err == nil && head.Size > allow {
-			w.ahead.Store(int64(2 * time.Minute))
-		}
-	}))
-	wantStatus(t, errorOf(run.Authorize(ctx, call)), http.StatusServiceUnavailable, "approval has expired")
-	w.wantNotRun(allow)
+	for cause, end := range map[string]func(w *world, run *client.Run, grant uint64){
+		"approval has expired": func(w *world, _ *client.Run, _ uint64) { w.wait(2 * time.Minute) },
+		"run has been revoked": func(w *world, run *client.Run, _ uint64) { w.revoke(receipt.Revoked{Run: uint64(run.ID())}) },
+		"grant has ended":      func(w *world, _ *client.Run, grant uint64) { w.revoke(receipt.Revoked{Grant: grant}) },
+		"key has been revoked": func(w *world, _ *client.Run, _ uint64) { w.revoke(receipt.Revoked{Key: fingerprint("bob")}) },
+		"in the meantime": func(w *world, _ *client.Run, _ uint64) {
+			w.revoke(receipt.Revoked{Freeze: true})
+			w.sign(w.alice, receipt.Change{Unfreeze: true})
+		},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			w := newWorld(t)
+			tw, bob, run := w.addWitness(), w.enrol("bob", "bob", "admin"), w.run()
+			w.change(api.Protect("repo", "alice", "origin/*"))
+			grant := w.sign(w.alice, receipt.Change{Grant: &receipt.Grant{Resource: "repo", Agent: "coder", Seconds: 3600}})
+			call := w.hold(run, push)
+			must(bob.Answer(ctx, must(bob.Request(ctx, call.Request)), receipt.Approve, time.Minute))
+			allow := w.duringTheWait(tw, func() { end(w, run, grant) })
+			wantStatus(t, errorOf(run.Authorize(ctx, call)), http.StatusServiceUnavailable, cause)
+			w.wantNotRun(allow)
+		})
+	}
 }
 
 func TestAnOldCopyOfTheDataSignsNothing(t *testing.T) {

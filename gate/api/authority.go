@@ -43,6 +43,13 @@ type Access struct {
 	Reason   string   `json:"reason,omitzero"`
 }
 
+// Erase is the body of POST /v1/erasures. Exactly one field is set.
+type Erase struct {
+	Receipt uint64       `json:"receipt,omitzero"`
+	Run     uint64       `json:"run,omitzero"`
+	Before  receipt.Time `json:"before,omitzero"`
+}
+
 // Authority answers GET /v1/authority: who may do what now, as far as the caller may know.
 type Authority struct {
 	Frozen    bool       `json:"frozen"`

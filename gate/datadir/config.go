@@ -31,6 +31,8 @@ type Config struct {
 	RunLifetime     duration `toml:"run_lifetime"`
 	RequestLifetime duration `toml:"request_lifetime"`
 	WitnessTimeout  duration `toml:"witness_timeout"`
+	Retention       duration `toml:"retention"`
+	ScrubInterval   duration `toml:"scrub_interval"`
 	MaxOpenRequests int      `toml:"max_open_requests"`
 }
 
@@ -46,7 +48,7 @@ func (d *duration) UnmarshalText(data []byte) (err error) {
 
 func (c *Config) limits() gate.Limits {
 	return gate.Limits{Token: c.TokenLifetime.d, Run: c.RunLifetime.d, Request: c.RequestLifetime.d, Witness: c.WitnessTimeout.d,
-		OpenRequests: c.MaxOpenRequests}
+		Retention: c.Retention.d, OpenRequests: c.MaxOpenRequests}
 }
 
 func newConfigFile(origin string) []byte {
@@ -68,7 +70,11 @@ listen = %q
 # request_lifetime = "%gh"
 # witness_timeout = "%v"
 # max_open_requests = %d
-`, origin, DefaultListen, d.Token.Hours(), d.Run.Hours(), d.Request.Hours(), d.Witness, d.OpenRequests)
+# scrub_interval = "%gh"
+
+# How long to keep targets, arguments and notes. Without this they are kept until erased.
+# retention = "2160h"
+`, origin, DefaultListen, d.Token.Hours(), d.Run.Hours(), d.Request.Hours(), d.Witness, d.OpenRequests, gate.DefaultScrubInterval.Hours())
 }
 
 // Config reads the folder's settings. An unknown key is an error, and relative

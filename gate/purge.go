@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/gatelog/gatelog/log"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+// owePurge notes that the store's files still hold what tx deletes from a
+// range. The note is in the same commit, so no crash can make the gate forget.
+func owePurge(tx *log.Tx, prefix byte, from, to uint64) {
+	// The log's size keeps a new debt apart from one that is being paid.
+	tx.Set(stateKey(prefixPurge, uint64(prefix), from, to, tx.Size()), nil)
+}
+
+// purge pays what owePurge noted.
+func (g *Gate) purge(ctx context.Context) error {
+	g.purging.Lock()
+	defer g.purging.Unlock()
+	var debts [][]byte
+	if err := g.log.Scan(stateKey(prefixPurge), stateKey(prefixPurge+1), func(key, _ []byte) error {
+		debts = append(debts, bytes.Clone(key))
+		return nil
+	}); err != nil || len(debts) == 0 {
+		return err
+	}
+	for _, debt := range debts {
+		number := func(i int) uint64 { return binary.BigEndian.Uint64(debt[1+8*i:]) }
+		prefix := byte(number(0))
+		if err := g.log.Purge(stateKey(prefix, number(1)), stateKey(prefix, number(2))); err != nil {
+			return err
+		}
+	}
+	_, err := g.update(ctx, func(tx *log.Tx, _ receipt.Time) error {
+		for _, debt := range debts {
+			tx.Delete(debt)
+		}
+		return nil
+	})
+	return err
+}
+
+// forget removes what the gate is to keep no longer, until the gate stops.
+func (g *Gate) forget() {
+	ctx, tick := context.Background(), time.NewTicker(time.Second)
+	defer tick.Stop()
+	var nextRetention receipt.Time
+	var last error
+	for {
+		select {
+		case <-g.Done():
+			return
+		case <-tick.C:
+		}
+		g.mu.Lock()
+		now := g.clock.now()
+		settled := len(g.settled(now)) > 0
+		g.mu.Unlock()
+		var err error
+		if settled {
+			err = g.dropSecrets(ctx)
+		}
+		if period := g.cfg.Limits.Retention; err == nil && period > 0 && now >= nextRetention {
+			if err = g.retain(ctx, receipt.TimeOf(now.Std().Add(-period))); err == nil {
+				nextRetention = now.Add(min(period/10, time.Hour))
+			}
+		}
+		if err = errors.Join(err, g.purge(ctx)); err != nil && last == nil && g.log.Err() == nil {
+			g.cfg.Logger.Error("some disclosures are kept longer than they should be", "cause", err)
+		}
+		last = err
+	}
+}
+
+// settled returns the holds whose secrets are still kept, though their requests have ended. g.mu must be held.
+func (g *Gate) settled(now receipt.Time) (indexes []uint64) {
+	for index := range g.whole {
+		if q := g.ledger.Request(index, now); q == nil || !g.ledger.State(q, now).Open() {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+func (g *Gate) dropSecrets(ctx context.Context) error {
+	_, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+		from, to := tx.Size(), uint64(0)
+		for _, index := range g.settled(now) {
+			tx.Delete(stateKey(prefixWhole, index))
+			delete(g.whole, index)
+			from, to = min(from, index), max(to, index+1)
+		}
+		if from < to {
+			owePurge(tx, prefixWhole, from, to)
+		}
+		return nil
+	})
+	return err
+}
+
+func (g *Gate) loadWhole() error {
+	return g.log.Scan(stateKey(prefixWhole), stateKey(prefixWhole+1), func(key, _ []byte) error {
+		g.whole[binary.BigEndian.Uint64(key[1:])] = true
+		return nil
+	})
+}
+
+// retain erases what is from before the given time, up to the first request that is still open.
+func (g *Gate) retain(ctx context.Context, since receipt.Time) (err error) {
+	e := new(receipt.Erasure)
+	if e.To, err = g.indexAt(since, g.log.Tree().Size); err != nil {
+		return err
+	}
+	e.From = e.To
+	for _, prefix := range erasable {
+		if err := g.log.Scan(stateKey(prefix), stateKey(prefix, e.From), func(key, _ []byte) error {
+			e.From = binary.BigEndian.Uint64(key[1:])
+			return errFound
+		}); err != nil && !errors.Is(err, errFound) {
+			return err
+		}
+	}
+	if e.From == e.To {
+		return nil
+	}
+	_, err = g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+		if e.To, _ = g.firstOpenRequest(e, now); e.From == e.To {
+			return nil
+		}
+		return g.erase(tx, e, nil, now)
+	})
+	return err
+}
