@@ -15,7 +15,7 @@ type Approval struct {
 	// Request is the index of the hold or proposal, and Leaf is its leaf hash.
 	Request uint64 `cbor:"1,keyasint" json:"request"`
 	Leaf    Hash   `cbor:"2,keyasint" json:"leaf_hash"`
-	// Run is zero for a change of authority.
+	// Run is zero for a change of authority that no run asked for.
 	Run     uint64           `cbor:"3,keyasint,omitempty" json:"run,omitzero"`
 	Action  Hash             `cbor:"4,keyasint" json:"action_hash"`
 	Verdict Verdict          `cbor:"5,keyasint" json:"verdict"`

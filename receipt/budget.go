@@ -21,11 +21,19 @@ func (l Limit) MaxAmount() *big.Rat {
 	return amount
 }
 
-// Within reports whether l allows nothing that other does not.
-func (l Limit) Within(other Limit) bool {
-	return (other.Calls == 0 || l.Calls != 0 && l.Calls <= other.Calls) &&
-		(other.Amount == "" || l.Amount != "" && l.MaxAmount().Cmp(other.MaxAmount()) <= 0)
+// And returns the limit that allows only what both l and other do.
+func (l Limit) And(other Limit) Limit {
+	if other.Calls != 0 && (l.Calls == 0 || other.Calls < l.Calls) {
+		l.Calls = other.Calls
+	}
+	if other.Amount != "" && (l.Amount == "" || other.MaxAmount().Cmp(l.MaxAmount()) < 0) {
+		l.Amount = other.Amount
+	}
+	return l
 }
+
+// Within reports whether l allows nothing that other does not.
+func (l Limit) Within(other Limit) bool { return l.And(other) == l }
 
 func (l Limit) validate() error {
 	digits := func(s string) bool { return s != "" && len(s) <= 18 && all(s, isDigit) }

@@ -107,11 +107,15 @@ func (p *Proposal) validate(r *Receipt) error {
 	if r.Actor == nil {
 		return errors.Join(err, CheckName("proposer", p.Proposer))
 	}
-	if p.Proposer != "" || p.Change.Grant == nil || p.Change.Grant.Run != r.Actor.Run {
-		return errors.New("a run can ask only for a grant to itself")
+	if p.Proposer != "" || !p.Change.grantsTo(r.Actor.Run) {
+		return errNotItsOwnGrant
 	}
 	return err
 }
+
+var errNotItsOwnGrant = errors.New("a run can ask only for a grant to itself")
+
+func (c Change) grantsTo(run uint64) bool { return c.Grant != nil && c.Grant.Run == run }
 
 // An Enactment puts an approved change into effect. It has the proposal's actor.
 type Enactment struct {
@@ -124,6 +128,12 @@ type Enactment struct {
 	Tainted bool `cbor:"5,keyasint,omitempty" json:"tainted,omitzero"`
 }
 
-func (e *Enactment) validate(*Receipt) error {
+func (e *Enactment) validate(r *Receipt) error {
+	if r.Actor == nil && e.Tainted {
+		return errors.New("only a run can be tainted")
+	}
+	if r.Actor != nil && !e.Change.grantsTo(r.Actor.Run) {
+		return errNotItsOwnGrant
+	}
 	return errors.Join(e.Change.Validate(), e.Needs.Validate(), validateApprovals(e.Approvals))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/gatelog/gatelog/canonical"
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
@@ -53,7 +54,7 @@ func seal(h *forge.History, payload fields) []byte {
 func approval(h *forge.History, by forge.Person, request, run int, action []byte, expires receipt.Time) (fields, []byte) {
 	leaf := sum(append([]byte{0}, h.Entries[request]...))
 	key := sum(append([]byte("\x00\x00\x00\x0bssh-ed25519\x00\x00\x00\x20"), public(by.Private)...))
-	statement := encode([]any{"gatelog/v1/approval", h.Origin, request, leaf, run, action, "approve", by.Person, key, uint64(expires)})
+	statement := encode([]any{"gatelog/v1/approval", h.Origin, request, leaf, run, action, "approve", by.Person, key, uint64(expires), false})
 	a := fields{1: request, 2: leaf, 4: action, 5: "approve", 6: by.Person, 7: key, 8: uint64(expires), 9: ed25519.Sign(private(by.Private), statement)}
 	if run != 0 {
 		a[3] = run
@@ -104,7 +105,7 @@ func TestReceiptBytes(t *testing.T) {
 	approver := func(p forge.Person, roles ...string) fields {
 		return fields{1: p.Person, 2: public(p.Private), 3: roles}
 	}
-	hash, policy, needs := new(action.Hash())[:], sum([]byte(forge.Policy)), []any{[]any{"admin", 1}}
+	hash, policy, needs := new(action.Hash())[:], sum([]byte(forge.Policy)), []any{fields{1: "admin", 2: 1}}
 	actor := fields{1: "alice", 2: "coder", 3: 1, 4: "scripted", 5: "none"}
 	change := fields{1: approver(dana, "ops", "release")}
 	yes, statement := approval(h, h.Alice, 2, 1, hash, at(3)+10*minute)
@@ -148,5 +149,46 @@ func TestSpecExample(t *testing.T) {
 		if !strings.Contains(spec, "\n"+block+"```\n") {
 			t.Errorf("RECEIPT_SPEC.md lacks:\n%s", block)
 		}
+	}
+}
+
+// The numbers here are those of the specification's CDDL.
+func TestAuthorityBytes(t *testing.T) {
+	type (
+		change  = receipt.Change
+		revoked = receipt.Revoked
+	)
+	zero, member := make([]byte, 32), &receipt.Member{Team: "t", Person: "p"}
+	for i, c := range []struct {
+		value any
+		want  fields
+	}{
+		{receipt.Run{Expires: 9, Continues: 1, Parent: 2, Marks: receipt.Marks{Tainted: true}}, fields{1: 9, 2: 1, 3: 2, 4: true}},
+		{receipt.Marks{Locked: true}, fields{5: true}},
+		{receipt.Marks{Revoked: true}, fields{6: true}},
+		{receipt.Decision{Resource: "r", Grant: 7, Tainted: true, Risk: 3, Claimed: 1}, fields{1: "", 2: zero, 3: "", 4: "", 5: zero, 13: "r", 14: 7, 15: true, 17: 3, 18: 1}},
+		{receipt.Decision{Taints: true}, fields{1: "", 2: zero, 3: "", 4: "", 5: zero, 16: true}},
+		{receipt.Approval{Tainted: true}, fields{1: 0, 2: zero, 4: zero, 5: "", 6: "", 7: zero, 8: 0, 9: make([]byte, 64), 10: true}},
+		{receipt.Need{Role: "a", Count: 2, NotOwner: true, Person: "p"}, fields{1: "a", 2: 2, 3: true, 4: "p"}},
+		{change{Resource: &receipt.Resource{ID: "r", Owner: "p"}, Unprotect: "u", Member: member}, fields{4: fields{1: "r", 2: "p", 3: zero}, 5: "u", 6: fields{1: "t", 2: "p"}}},
+		{change{Grant: &receipt.Grant{Resource: "r", Agent: "a", Run: 1, Team: "t", Tools: []string{"x"}, Seconds: 9}}, fields{7: fields{1: "r", 2: "a", 3: 1, 4: "t", 5: []string{"x"}, 6: 9}}},
+		{change{Budget: &receipt.Budget{Agent: "a", EachRun: "b", Run: 1, Limit: receipt.Limit{Calls: 2, Amount: "3"}}}, fields{8: fields{1: "a", 2: "b", 3: 1, 4: 2, 5: "3"}}},
+		{change{Unlock: 1, Unfreeze: true}, fields{9: 1, 10: true}},
+		{receipt.Enactment{Change: change{Auditor: true}, Tainted: true}, fields{1: fields{11: true}, 2: 0, 3: []any{}, 4: []any{}, 5: true}},
+		{revoked{Run: 1, Lock: 2, Agent: "a", Token: "b", Auditor: true, Grant: 3, Member: member}, fields{1: 1, 2: 2, 3: "a", 4: "b", 5: true, 6: 3, 7: fields{1: "t", 2: "p"}}},
+		{revoked{Key: new(keys.Fingerprint), LastAdmin: true}, fields{8: zero, 9: true}},
+		{receipt.Receipt{Revocation: &receipt.Revocation{By: "p", Revoked: revoked{Freeze: true}}}, fields{1: "", 2: 0, 11: fields{1: "p", 2: fields{10: true}}}},
+		{receipt.Receipt{Erasure: &receipt.Erasure{By: "p", To: 2, Run: 1}}, fields{1: "", 2: 0, 12: fields{1: "p", 2: 0, 3: 2, 4: 1}}},
+	} {
+		if got, want := must(canonical.Marshal(c.value)), encode(c.want); !bytes.Equal(got, want) {
+			t.Errorf("case %d is\n%x, want\n%x", i, got, want)
+		}
+	}
+	if got, want := (receipt.Pattern{Match: "db/*"}).Hash(), digest("gatelog/v1/pattern", make([]byte, 16), "db/*"); !bytes.Equal(got[:], want) {
+		t.Errorf("pattern hash %v, want %x", got, want)
+	}
+	got := (&receipt.Approval{Tainted: true}).Statement("o")
+	if want := encode([]any{"gatelog/v1/approval", "o", 0, zero, 0, zero, "", "", zero, 0, true}); !bytes.Equal(got, want) {
+		t.Errorf("statement\n%x, want\n%x", got, want)
 	}
 }

@@ -45,7 +45,7 @@ func TestFillAgreesWithBruteForce(t *testing.T) {
 					needs, places = append(needs, receipt.Need{Role: roles[i], Count: count}), append(places, slices.Repeat(roles[i:i+1], count)...)
 				}
 			}
-			chosen, ok := needs.Fill(approvers)
+			chosen, ok := needs.Fill(approvers, "")
 			if ok != seatable(places, approvers) {
 				t.Fatalf("%v: Fill says %v", needs, ok)
 			}
@@ -62,7 +62,7 @@ func TestFillAgreesWithBruteForce(t *testing.T) {
 
 func TestParseNeed(t *testing.T) {
 	for s, want := range map[string]string{
-		"admin": "1 of admin", "16 of on-call_2": "16 of on-call_2",
+		"admin": "1 of admin", "2 of a, not owner": "2 of a, not owner", ", not owner": "", "16 of on-call_2": "16 of on-call_2",
 		"": "", "0 of a": "", "17 of a": "", "02 of a": "", "+2 of a": "", "-1 of a": "", "2 of ": "", "2 of a of b": "", " a": "",
 	} {
 		if need, err := receipt.ParseNeed(s); (err == nil) != (want != "") || err == nil && need.String() != want {
@@ -77,5 +77,16 @@ func TestCovers(t *testing.T) {
 		if have.Covers(receipt.Needs{{Role: "b", Count: 1}, must(receipt.ParseNeed(s))}) != want {
 			t.Errorf("covers %s: %v", s, !want)
 		}
+	}
+}
+
+func TestNotOwner(t *testing.T) {
+	anyone, other := receipt.Needs{{Role: "a", Count: 1}}, receipt.Needs{{Role: "a", Count: 1, NotOwner: true}}
+	people := []receipt.Approver{{Person: "alice", Roles: []string{"a"}}, {Person: "bob", Roles: []string{"a"}}}
+	if chosen, _ := other.Fill(people, "alice"); !slices.Equal(chosen, []int{1}) {
+		t.Errorf("Fill chose %v", chosen)
+	}
+	if anyone.Covers(other) || !other.Covers(anyone) {
+		t.Error("barring the owner should be the stricter need")
 	}
 }

@@ -154,6 +154,16 @@ type Marks struct {
 	Revoked bool `cbor:"6,keyasint,omitempty" json:"revoked,omitzero"`
 }
 
+// Words names the marks that are set, for people.
+func (m Marks) Words() (words []string) {
+	for i, set := range []bool{m.Tainted, m.Locked, m.Revoked} {
+		if set {
+			words = append(words, []string{"TAINTED", "LOCKED", "REVOKED"}[i])
+		}
+	}
+	return words
+}
+
 func (r *Run) validate(*Receipt) error {
 	if r.Continues != 0 && r.Parent != 0 || r.Continues == 0 && r.Marks != (Marks{}) {
 		return errors.New("only a run that continues another has marks, and it has no parent")

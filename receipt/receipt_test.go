@@ -30,6 +30,9 @@ const (
 	enactment
 	allow
 	deny
+	revocation
+	erasure
+	asking
 )
 
 func everyKind() *forge.History {
@@ -38,6 +41,9 @@ func everyKind() *forge.History {
 	h.Enrol("dana", "ops", "release")
 	h.Append(h.Allow(run, action))
 	h.Append(h.Deny(run, action))
+	h.Append(h.Revoke(h.Alice, receipt.Revoked{Freeze: true}))
+	h.Append(h.Erase())
+	h.Append(h.Ask(run, "db"))
 	return h
 }
 
@@ -55,6 +61,13 @@ func TestShape(t *testing.T) {
 	concealed := receipt.Conceal("a b", receipt.Salt{})
 	const lastTime = 253402300799999
 	signer := must(receipt.NewSigner(h.Origin, h.ReceiptKey))
+	proposing := func(c receipt.Change) func(*R) { return func(r *R) { r.Proposal.Change = c } }
+	amount := func(s string) func(*R) {
+		return proposing(receipt.Change{Budget: &receipt.Budget{Run: 1, Limit: receipt.Limit{Amount: s}}})
+	}
+	revoking := func(by string, what receipt.Revoked) func(*R) {
+		return func(r *R) { r.Revocation = &receipt.Revocation{By: by, Revoked: what} }
+	}
 	for i, c := range []struct {
 		entry uint64
 		edit  func(*R)
@@ -78,9 +91,9 @@ func TestShape(t *testing.T) {
 		{outcome, func(r *R) { r.Actor = nil }, "the actor is"},
 		{answer, func(r *R) { r.Actor = nil }, "the actor is"},
 		{genesis, func(r *R) { r.Actor = actor }, "the actor is"},
-		{proposal, func(r *R) { r.Actor = actor }, "the actor is"},
+		{proposal, func(r *R) { r.Actor = actor }, "a grant to itself"},
 		{adminAnswer, func(r *R) { r.Actor = actor }, "the actor is"},
-		{enactment, func(r *R) { r.Actor = actor }, "the actor is"},
+		{enactment, func(r *R) { r.Actor = actor }, "a grant to itself"},
 		{run, func(r *R) { r.Actor.Run = 1 }, "the actor's run"},
 		{allow, func(r *R) { r.Actor.Run = 0 }, "the actor's run"},
 		{run, func(r *R) { r.Actor.Owner = concealed }, "the owner"},
@@ -143,8 +156,8 @@ func TestShape(t *testing.T) {
 		{proposal, func(r *R) { r.Proposal.Change = receipt.Change{Policy: new(receipt.Hash)} }, ""},
 		{proposal, func(r *R) { r.Proposal.Change = receipt.Change{Agent: &receipt.Agent{Owner: "a"}} }, "the agent"},
 		{proposal, func(r *R) { r.Proposal.Change.Approver.Person = "" }, "the person"},
-		{proposal, func(r *R) { r.Proposal.Change.Approver.Roles = nil }, "1 to 16 roles"},
-		{proposal, func(r *R) { r.Proposal.Change.Approver.Roles = names(17) }, "1 to 16 roles"},
+		{proposal, func(r *R) { r.Proposal.Change.Approver.Roles = nil }, "needs a role"},
+		{proposal, func(r *R) { r.Proposal.Change.Approver.Roles = names(17) }, "more than 16 roles"},
 		{proposal, func(r *R) { r.Proposal.Change.Approver.Roles[0] = "1" }, "a role must"},
 		{proposal, func(r *R) { slices.Reverse(r.Proposal.Change.Approver.Roles) }, "out of order"},
 		{proposal, func(r *R) { r.Proposal.Proposer = "" }, "the proposer"},
@@ -154,6 +167,57 @@ func TestShape(t *testing.T) {
 		{enactment, func(r *R) { r.Enactment.Needs = nil }, "1 to 16 people"},
 		{enactment, func(r *R) { r.Enactment.Approvals[0].Verdict = "" }, "the verdict"},
 		{genesis, func(r *R) { r.Genesis.Admins = slices.Repeat(r.Genesis.Admins, 200) }, "16384 bytes"},
+
+		{run, func(r *R) { r.Run.Continues, r.Run.Parent = 1, 1 }, "no parent"},
+		{run, func(r *R) { r.Run.Tainted = true }, "has marks"},
+		{run, func(r *R) { r.Run.Continues, r.Run.Revoked = 1, true }, ""},
+		{allow, func(r *R) { r.Decision.Resource = "db" }, "the grant is"},
+		{hold, func(r *R) { r.Decision.Grant = 1 }, "the grant is"},
+		{deny, func(r *R) { r.Decision.Resource, r.Decision.Grant = "db", 1 }, "the grant is"},
+		{deny, func(r *R) { r.Decision.Resource = "db" }, ""},
+		{deny, func(r *R) { r.Decision.Resource = "a b" }, "the resource"},
+		{deny, func(r *R) { r.Decision.Reason, r.Decision.Request = receipt.RunRevoked, hold }, "the request is"},
+		{deny, func(r *R) { r.Decision.Reason = receipt.RequestRevoked }, "the request is"},
+		{hold, func(r *R) { r.Decision.Taints = true }, "only an allow"},
+		{allow, func(r *R) { r.Decision.Risk, r.Decision.Claimed = 4, 4 }, ""},
+		{allow, func(r *R) { r.Decision.Risk = 5 }, "a risk"},
+		{allow, func(r *R) { r.Decision.Claimed = 5 }, "a risk"},
+		{hold, func(r *R) { r.Decision.Needs[0].Person = "bob" }, "alone"},
+		{asking, func(r *R) { r.Proposal.Needs[0].Count = 2 }, "alone"},
+		{asking, func(r *R) { r.Proposal.Needs = append(r.Proposal.Needs, oneAdmin...) }, "alone"},
+		{asking, func(r *R) { r.Proposal.Needs[0].Person = "a b" }, "the person"},
+		{asking, func(r *R) { r.Proposal.Proposer = "alice" }, "a grant to itself"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Run++ }, "a grant to itself"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Team = "ops" }, "one agent, run or team"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Resource = "" }, "the resource"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Seconds = 0 }, "366 days"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Seconds = 366 * 86400 }, ""},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Seconds = 366*86400 + 1 }, "366 days"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Tools = names(33) }, "more than 32"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Tools = []string{"b", "a"} }, "out of order"},
+		{asking, func(r *R) { r.Proposal.Change.Grant.Tools = []string{concealed} }, "the tool"},
+		{proposal, proposing(receipt.Change{Resource: &receipt.Resource{ID: "db"}}), "the owner"},
+		{proposal, proposing(receipt.Change{Unprotect: "a b"}), "the resource"},
+		{proposal, proposing(receipt.Change{Member: &receipt.Member{Person: "bob"}}), "the team"},
+		{proposal, proposing(receipt.Change{Budget: &receipt.Budget{Agent: "a", Run: 1}}), "exactly one"},
+		{proposal, amount("0.50"), ""},
+		{proposal, amount("01"), "an amount"},
+		{proposal, amount("1."), "an amount"},
+		{proposal, amount("-1"), "an amount"},
+		{proposal, amount("1e9"), "an amount"},
+		{proposal, amount(strings.Repeat("1", 19)), "an amount"},
+		{enactment, func(r *R) { r.Enactment.Tainted = true }, "only a run"},
+		{revocation, func(r *R) { r.Actor = actor }, "the actor is"},
+		{revocation, revoking("alice", receipt.Revoked{}), "exactly one"},
+		{revocation, revoking("alice", receipt.Revoked{Run: 1, Lock: 1}), "exactly one"},
+		{revocation, revoking("alice", receipt.Revoked{Freeze: true, LastAdmin: true}), "only a key"},
+		{revocation, revoking("alice", receipt.Revoked{Token: "a b"}), "the agent"},
+		{revocation, revoking("a b", receipt.Revoked{Run: 1}), "the person"},
+		{revocation, revoking("", receipt.Revoked{Lock: 1}), ""},
+		{revocation, revoking("", receipt.Revoked{Grant: 1}), "only a run"},
+		{erasure, func(r *R) { r.Actor = actor }, "the actor is"},
+		{erasure, func(r *R) { r.Erasure.From = r.Erasure.To }, "no receipt"},
+		{erasure, func(r *R) { r.Erasure.By = "a b" }, "the person"},
 	} {
 		r := h.Receipt(c.entry)
 		c.edit(r)

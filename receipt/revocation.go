@@ -60,6 +60,9 @@ func (r Revoked) Validate() error {
 
 func (r Revoked) String() string {
 	v, _ := r.variant()
+	if r.LastAdmin {
+		return v.describe() + ", even if too few admins remain"
+	}
 	return v.describe()
 }
 
@@ -86,6 +89,11 @@ type Erasure struct {
 	From uint64 `cbor:"2,keyasint" json:"from"`
 	To   uint64 `cbor:"3,keyasint" json:"to"`
 	Run  uint64 `cbor:"4,keyasint,omitempty" json:"run,omitzero"`
+}
+
+// Covers reports whether e erases what was kept beside the receipt at index, which is of the given run.
+func (e *Erasure) Covers(index, run uint64) bool {
+	return e.From <= index && index < e.To && (e.Run == 0 || e.Run == run)
 }
 
 func (e *Erasure) validate(*Receipt) error {

@@ -114,7 +114,10 @@ func (h *History) approval(request uint64, entry []byte, by Person, edits ...fun
 	if p := asked.Proposal; p != nil {
 		a.Action, a.Expires = p.Change.Hash(), p.Expires
 	} else {
-		a.Run, a.Action, a.Expires = asked.Actor.Run, asked.Decision.Action, asked.Decision.Expires
+		a.Action, a.Expires, a.Tainted = asked.Decision.Action, asked.Decision.Expires, asked.Decision.Tainted
+	}
+	if asked.Actor != nil {
+		a.Run = asked.Actor.Run
 	}
 	a.Expires = min(a.Expires, h.Now.Add(ApprovalLifetime))
 	for _, edit := range edits {
@@ -133,6 +136,7 @@ func (h *History) Approved(hold uint64, approvals ...uint64) *receipt.Receipt {
 func (h *History) approved(request uint64, hold *receipt.Receipt, approvals []receipt.Approval) *receipt.Receipt {
 	r := h.decision(hold.Actor, hold.Decision.Tool, hold.Decision.Action, receipt.Approved)
 	r.Decision.Request, r.Decision.Needs, r.Decision.Approvals = request, hold.Decision.Needs, approvals
+	r.Decision.Resource, r.Decision.Grant, r.Decision.Tainted = hold.Decision.Resource, hold.Decision.Grant, hold.Decision.Tainted
 	return r
 }
 
@@ -170,8 +174,9 @@ func (h *History) Propose(c receipt.Change) *receipt.Receipt {
 // Enact builds the enactment of the proposal at request, which embeds the
 // approvals that were logged at the given indexes.
 func (h *History) Enact(request uint64, approvals ...uint64) *receipt.Receipt {
-	p := h.Receipt(request).Proposal
-	return h.stamp(receipt.Receipt{Enactment: &receipt.Enactment{
+	asked := h.Receipt(request)
+	p := asked.Proposal
+	return h.stamp(receipt.Receipt{Actor: asked.Actor, Enactment: &receipt.Enactment{
 		Change: p.Change, Request: request, Needs: p.Needs, Approvals: h.approvals(approvals),
 	}})
 }

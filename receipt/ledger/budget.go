@@ -41,7 +41,11 @@ func (l *Ledger) Accounts(run *Run) iter.Seq[Account] {
 
 // RunAccount returns a live run's account.
 func (l *Ledger) RunAccount(run *Run) Account {
-	return Account{Run: run.Actor.Run, Limit: *cmp.Or(run.Budget, &l.Agents[run.Actor.Agent].EachRun), Calls: run.Calls}
+	limit := run.Budget
+	if !run.Raised {
+		limit = limit.And(l.Agents[run.Actor.Agent].EachRun)
+	}
+	return Account{Run: run.Actor.Run, Limit: limit, Calls: run.Calls}
 }
 
 // AgentAccount returns an enrolled agent's account.
@@ -63,7 +67,8 @@ func (l *Ledger) planBudget(b *receipt.Budget, proposer string, now receipt.Time
 	agent := l.Agents[cmp.Or(b.Agent, b.EachRun)]
 	switch run := l.Run(b.Run, now); {
 	case run != nil:
-		agent, old, p.enact = l.Agents[run.Actor.Agent], l.RunAccount(run).Limit, func(*Request) { run.Budget = new(b.Limit) }
+		agent, old = l.Agents[run.Actor.Agent], l.RunAccount(run).Limit
+		p.enact = func(*Request) { run.Budget, run.Raised = b.Limit, run.Raised || !b.Within(old) }
 	case agent == nil:
 		return p, violation(RuleAuthority, "there is no such agent or live run")
 	case b.Agent != "":

@@ -10,6 +10,9 @@ import (
 type plan struct {
 	needs receipt.Needs // nil means the admins, to their threshold
 	enact func(*Request)
+	// after is the entry that voids older proposals of the change, so that a
+	// spare approval cannot undo a revocation that its signers never saw.
+	after uint64
 }
 
 // plan checks that c fits the present state, and changes nothing.
@@ -36,9 +39,10 @@ func (l *Ledger) plan(c receipt.Change, proposer string, now receipt.Time) (plan
 		if run == nil || !l.Marks(run).Locked {
 			return plan{}, violation(RuleAuthority, "run %d has ended, or is not locked", c.Unlock)
 		}
-		return plan{ownerOrAdmin(run.Actor.Owner, proposer), func(*Request) { l.Root(run).Own.Locked = false }}, nil
+		root := l.Root(run)
+		return plan{ownerOrAdmin(run.Actor.Owner, proposer), func(*Request) { root.Own.Locked = false }, root.LastLock}, nil
 	case c.Auditor:
-		return plan{enact: func(q *Request) { l.Auditor.Request, l.Auditor.Revoked = q.Index, false }}, nil
+		return plan{after: l.Auditor.LastRevoked, enact: func(q *Request) { l.Auditor.Request, l.Auditor.Revoked = q.Index, false }}, nil
 	case !l.Frozen:
 		return plan{}, violation(RuleAuthority, "the gate is not frozen")
 	}
@@ -57,24 +61,31 @@ func ownerOrAdmin(owner, proposer string) receipt.Needs {
 // change does not fit the present state.
 func (l *Ledger) Needs(c receipt.Change, proposer string, now receipt.Time) (receipt.Needs, error) {
 	p, err := l.plan(c, proposer, max(now, l.Now))
-	if err == nil && p.needs == nil {
-		return l.Genesis.Needs(), nil
+	if err != nil {
+		return nil, err
 	}
-	return p.needs, err
+	return l.signers(p), nil
+}
+
+func (l *Ledger) signers(p plan) receipt.Needs {
+	if p.needs == nil {
+		return l.Genesis.Needs()
+	}
+	return p.needs
 }
 
 // checkProposal checks that a change fits, and needs whom its request says.
 // Both can cease to be so while the request waits.
 func (l *Ledger) checkProposal(q *Request, now receipt.Time) error {
-	needs, err := l.Needs(*q.Change, q.Proposer, now)
+	p, err := l.plan(*q.Change, q.Proposer, now)
 	if err != nil {
 		return err
 	}
-	if !slices.Equal(needs, q.Needs) {
+	if needs := l.signers(p); !slices.Equal(needs, q.Needs) {
 		return violation(RuleAuthority, "to %v needs %v, not %v", q.Change, needs, q.Needs)
 	}
-	if run := l.Run(q.Change.Unlock, now); run != nil && q.Index < l.Root(run).LastLock {
-		return violation(RuleAuthority, "run %d has been locked again since request %d", q.Change.Unlock, q.Index)
+	if q.Index < p.after {
+		return violation(RuleAuthority, "request %d, to %v, was overtaken by entry %d; propose it again", q.Index, q.Change, p.after)
 	}
 	return nil
 }
@@ -87,7 +98,7 @@ func (l *Ledger) propose(p *receipt.Proposal, run *Run, leaf receipt.Hash, now r
 		if bar := l.Bar(run); bar != "" {
 			return violation(RuleBarred, "run %d can ask for nothing: %s", q.Run, bar)
 		}
-	} else if enrolled, _ := l.keysOf(p.Proposer); !enrolled {
+	} else if !l.enrolled(p.Proposer) {
 		return violation(RuleAuthority, "the proposer %s is not enrolled", p.Proposer)
 	}
 	if err := l.checkProposal(q, now); err != nil {

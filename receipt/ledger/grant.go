@@ -15,6 +15,8 @@ type Resource struct {
 	Request uint64 `cbor:"4,keyasint"`
 	// Grants are those to agents and teams. A run has its own.
 	Grants []uint64 `cbor:"5,keyasint,omitempty"`
+	// Since is the enactment that protected it. What was proposed before meant another resource of this name.
+	Since uint64 `cbor:"6,keyasint"`
 }
 
 // A Grant is the state of a grant, which is named by the index of its proposal.
@@ -80,7 +82,9 @@ func (l *Ledger) Access(resource string, run *Run, tool string, now receipt.Time
 			}
 		}
 	}
-	consider(l.Resources[resource].Grants)
+	if r := l.Resources[resource]; r != nil {
+		consider(r.Grants)
+	}
 	for r := range l.Lineage(run) {
 		consider(r.Grants)
 	}
@@ -94,14 +98,14 @@ func (l *Ledger) planResource(r *receipt.Resource) (plan, error) {
 	if l.Resources[r.ID] != nil {
 		return plan{}, violation(RuleAuthority, "there is already a resource %s", r.ID)
 	}
-	return plan{enact: func(q *Request) { l.Resources[r.ID] = &Resource{Resource: *r, Request: q.Index} }}, l.checkPerson(r.Owner)
+	return plan{enact: func(q *Request) { l.Resources[r.ID] = &Resource{Resource: *r, Request: q.Index, Since: l.Size} }}, l.checkPerson(r.Owner)
 }
 
 func (l *Ledger) planUnprotect(id string) (plan, error) {
 	if l.Resources[id] == nil {
 		return plan{}, violation(RuleAuthority, "there is no resource %s", id)
 	}
-	return plan{enact: func(*Request) {
+	return plan{after: l.Resources[id].Since, enact: func(*Request) {
 		delete(l.Resources, id)
 		maps.DeleteFunc(l.Grants, func(_ uint64, g *Grant) bool { return g.Resource == id })
 	}}, nil
@@ -111,11 +115,14 @@ func (l *Ledger) planMember(m *receipt.Member) (plan, error) {
 	if err := l.checkPerson(m.Person); err != nil {
 		return plan{}, err
 	}
-	teams := l.People[m.Person].Teams
-	if _, member := teams[m.Team]; member {
+	p := l.People[m.Person]
+	if _, member := p.Teams[m.Team]; member {
 		return plan{}, violation(RuleAuthority, "%s is already in team %s", m.Person, m.Team)
 	}
-	return plan{enact: func(*Request) { teams[m.Team] = l.Size }}, nil
+	return plan{after: p.Left[m.Team], enact: func(*Request) {
+		p.Teams[m.Team] = l.Size
+		l.Teams[m.Team]++
+	}}, nil
 }
 
 // planGrant needs the resource's owner, and lets nothing reach another
@@ -134,24 +141,15 @@ func (l *Ledger) planGrant(g *receipt.Grant, now receipt.Time) (plan, error) {
 		list, expires, agent = &run.Grants, min(expires, run.Expires), l.Agents[run.Actor.Agent]
 	}
 	switch {
-	case g.Team != "" && !l.hasTeam(g.Team):
+	case g.Team != "" && l.Teams[g.Team] == 0:
 		return plan{}, violation(RuleGrant, "team %s has no member", g.Team)
 	case g.Team == "" && (agent == nil || agent.Owner != resource.Owner):
 		return plan{}, violation(RuleGrant, "resource %s can be granted only to its owner's agents, or to a team", g.Resource)
 	}
-	return plan{needs: receipt.Needs{{Person: resource.Owner, Count: 1}}, enact: func(q *Request) {
+	return plan{needs: receipt.Needs{{Person: resource.Owner, Count: 1}}, after: resource.Since, enact: func(q *Request) {
 		l.Grants[q.Index] = &Grant{Grant: *g, Expires: expires, Key: q.Approvals[0].Key}
 		*list = append(*list, q.Index)
 	}}, nil
-}
-
-func (l *Ledger) hasTeam(team string) bool {
-	for _, p := range l.People {
-		if _, member := p.Teams[team]; member {
-			return true
-		}
-	}
-	return false
 }
 
 func (l *Ledger) sweepGrants() {

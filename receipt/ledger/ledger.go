@@ -46,11 +46,12 @@ type state struct {
 	People      map[string]*Person                    `cbor:"8,keyasint"`
 	Agents      map[string]*Agent                     `cbor:"9,keyasint"`
 	Resources   map[string]*Resource                  `cbor:"10,keyasint"`
-	Grants      map[uint64]*Grant                     `cbor:"11,keyasint"`
+	Grants      map[uint64]*Grant                     `cbor:"-"`
 	Auditor     Token                                 `cbor:"12,keyasint"`
 	Frozen      bool                                  `cbor:"13,keyasint"`
 	LastFreeze  uint64                                `cbor:"14,keyasint"` // its index
 	LastChange  uint64                                `cbor:"15,keyasint"` // the index of the latest enactment or revocation
+	Teams       map[string]int                        `cbor:"11,keyasint"` // how many members each has
 	Runs        map[uint64]*Run                       `cbor:"-"`
 	Requests    map[uint64]*Request                   `cbor:"-"`
 }
@@ -151,5 +152,5 @@ func (l *Ledger) sweep() {
 	maps.DeleteFunc(l.Runs, func(index uint64, _ *Run) bool { return l.Run(index, l.Now) == nil })
 	maps.DeleteFunc(l.Requests, func(index uint64, _ *Request) bool { return l.Request(index, l.Now) == nil })
 	l.sweepGrants()
-	l.nextSweep = l.Size + uint64(max(minInterval, len(l.Runs)+len(l.Requests)+len(l.Grants)))
+	l.nextSweep = l.Size + uint64(max(minInterval, len(l.Runs)+len(l.Requests)+len(l.Grants)+len(l.Resources)))
 }

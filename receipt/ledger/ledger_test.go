@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -183,6 +184,7 @@ func TestStanding(t *testing.T) {
 		{receipt.AlreadyConsumed, ledger.Consumed, func(s *scene) { s.Append(s.Approved(s.hold, s.yes(s.Alice))); s.Wait(2 * time.Hour) }},
 		{receipt.Rejected, ledger.Rejected, func(s *scene) { s.yes(s.Alice); s.Append(s.Reject(s.hold, s.Bob)) }},
 		{receipt.ApprovalExpired, ledger.Pending, func(s *scene) { s.yes(s.Alice); s.Wait(forge.ApprovalLifetime) }},
+		{receipt.RequestRevoked, ledger.Revoked, func(s *scene) { s.yes(s.Alice); s.revoke(freeze); s.pass(unfreeze) }},
 		{receipt.ApprovalExpired, ledger.Expired, func(s *scene) { s.Wait(forge.RequestLifetime) }},
 	} {
 		s := newScene()
@@ -192,12 +194,12 @@ func TestStanding(t *testing.T) {
 		if got, state := l.Standing(q, s.run, "git_push", s.push.Hash(), s.Now), l.State(q, s.Now); got != c.want || state != c.state {
 			t.Errorf("got %s and %s, want %s and %s", got, state, c.want, c.state)
 		}
-		for _, reason := range []receipt.Reason{
-			receipt.NotApproved, receipt.ActionMismatch, receipt.AlreadyConsumed, receipt.Rejected, receipt.ApprovalExpired,
-			receipt.PolicyDeny, receipt.PolicyError, receipt.ApprovalRequired,
-		} {
+		overriding := []receipt.Reason{receipt.PolicyDeny, receipt.PolicyError, receipt.ApprovalRequired, receipt.NoGrant, receipt.BudgetExceeded, receipt.TooManyRequests}
+		for _, reason := range append([]receipt.Reason{
+			receipt.NotApproved, receipt.ActionMismatch, receipt.AlreadyConsumed, receipt.Rejected, receipt.ApprovalExpired, receipt.RequestRevoked,
+		}, overriding...) {
 			rule := ledger.RuleReason
-			if reason == c.want || c.want == receipt.Approved && reason.FromPolicy() {
+			if reason == c.want || c.want == receipt.Approved && slices.Contains(overriding, reason) {
 				rule = ""
 			}
 			expect(t, s.History, s.Decide(s.run, s.push, reason, s.hold), rule, string(c.want))

@@ -9,6 +9,11 @@ import (
 type Person struct {
 	// Teams has the index at which they joined each of their teams.
 	Teams map[string]uint64 `cbor:"1,keyasint"`
+	// Left has the index at which they last left each team.
+	Left map[string]uint64 `cbor:"2,keyasint"`
+	// Keys counts their enrolled keys, and AdminKeys those that are an admin's.
+	Keys      int `cbor:"3,keyasint"`
+	AdminKeys int `cbor:"4,keyasint"`
 }
 
 // A RevokedKey is an approver's key that can never be enrolled again.
@@ -53,6 +58,7 @@ func (l *Ledger) begin(r *receipt.Receipt) error {
 		Approvers:   map[keys.Fingerprint]receipt.Approver{},
 		RevokedKeys: map[keys.Fingerprint]RevokedKey{},
 		People:      map[string]*Person{},
+		Teams:       map[string]int{},
 		Agents:      map[string]*Agent{},
 		Resources:   map[string]*Resource{},
 		Grants:      map[uint64]*Grant{},
@@ -78,20 +84,21 @@ func (l *Ledger) begin(r *receipt.Receipt) error {
 }
 
 func (l *Ledger) checkPerson(name string) error {
-	if l.People[name] == nil {
+	if !l.enrolled(name) {
 		return violation(RuleAuthority, "%s is not enrolled", name)
 	}
 	return nil
 }
 
-// keysOf says whether a person has an enrolled key, and whether one is an admin's.
-func (l *Ledger) keysOf(person string) (enrolled, admin bool) {
-	for _, a := range l.Approvers {
-		if a.Person == person {
-			enrolled, admin = true, admin || a.IsAdmin()
-		}
+// enrolled reports whether a person has a key that is not revoked.
+func (l *Ledger) enrolled(name string) bool { return l.People[name] != nil && l.People[name].Keys > 0 }
+
+// countKey counts a key in, with n = 1, or out, with n = -1.
+func (l *Ledger) countKey(a receipt.Approver, n int) {
+	p := l.People[a.Person]
+	if p.Keys += n; a.IsAdmin() {
+		p.AdminKeys += n
 	}
-	return enrolled, admin
 }
 
 func (l *Ledger) planApprover(a *receipt.Approver) (plan, error) {
@@ -108,8 +115,9 @@ func (l *Ledger) planApprover(a *receipt.Approver) (plan, error) {
 	return plan{enact: func(*Request) {
 		l.Approvers[id] = *a
 		if l.People[a.Person] == nil {
-			l.People[a.Person] = &Person{Teams: map[string]uint64{}}
+			l.People[a.Person] = &Person{Teams: map[string]uint64{}, Left: map[string]uint64{}}
 		}
+		l.countKey(*a, 1)
 	}}, nil
 }
 
@@ -120,7 +128,7 @@ func (l *Ledger) planAgent(a *receipt.Agent) (plan, error) {
 	} else if agent.Owner != a.Owner || agent.Revoked || !agent.Token.Revoked {
 		return plan{}, violation(RuleAuthority, "there is already an agent %s", a.Name)
 	}
-	return plan{enact: func(q *Request) {
+	return plan{after: agent.Token.LastRevoked, enact: func(q *Request) {
 		agent.Token.Request, agent.Token.Revoked = q.Index, false
 		l.Agents[a.Name] = agent
 	}}, l.checkPerson(a.Owner)

@@ -46,7 +46,7 @@ func (l *Ledger) revoke(v *receipt.Revocation, now receipt.Time) error {
 	if !ok {
 		return violation(RuleRevocation, "it says that %v, but there is no such thing, or it has ended", r)
 	}
-	if enrolled, admin := l.keysOf(v.By); v.By != "" && !admin && (!enrolled || v.By != keeper) {
+	if v.By != "" && (!l.enrolled(v.By) || v.By != keeper && l.People[v.By].AdminKeys == 0) {
 		return violation(RuleRevocation, "it says that %v, but that is not for %s to do", r, v.By)
 	}
 	// To revoke twice is harmless, but for a freeze, which would end the request to unfreeze.
@@ -65,12 +65,16 @@ func (l *Ledger) revoke(v *receipt.Revocation, now receipt.Time) error {
 	case r.Grant != 0:
 		l.Grants[r.Grant].Revoked = true
 	case r.Member != nil:
-		delete(l.People[r.Member.Person].Teams, r.Member.Team)
+		p := l.People[r.Member.Person]
+		delete(p.Teams, r.Member.Team)
+		p.Left[r.Member.Team] = l.Size
+		l.Teams[r.Member.Team]--
 	case r.Key != nil:
-		if l.IsLastAdmin(*r.Key) && !r.LastAdmin {
+		if !r.LastAdmin && l.IsLastAdmin(*r.Key) {
 			return violation(RuleRevocation, "without this key there would never again be %v to approve a change", l.Genesis.Needs())
 		}
 		l.RevokedKeys[*r.Key] = RevokedKey{l.Approvers[*r.Key], l.Size}
+		l.countKey(l.Approvers[*r.Key], -1)
 		delete(l.Approvers, *r.Key)
 	case l.Frozen:
 		return violation(RuleRevocation, "the gate is already frozen")
@@ -86,16 +90,19 @@ func (t *Token) revoke(index uint64) { t.Revoked, t.LastRevoked = true, index }
 // IsLastAdmin reports whether key is an admin's, without which too few remain to approve a change.
 func (l *Ledger) IsLastAdmin(key keys.Fingerprint) bool {
 	approver := l.Approvers[key]
+	if !approver.IsAdmin() {
+		return false
+	}
 	others := slices.DeleteFunc(slices.Collect(maps.Values(l.Approvers)), func(a receipt.Approver) bool { return a.Key == approver.Key })
 	_, enough := l.Genesis.Needs().Fill(others, "")
-	return approver.IsAdmin() && !enough
+	return !enough
 }
 
 func (l *Ledger) erase(e *receipt.Erasure) error {
 	if e.To > l.Size {
 		return violation(RuleErasure, "it covers receipts that come after it")
 	}
-	if enrolled, _ := l.keysOf(e.By); e.By != "" && !enrolled {
+	if e.By != "" && !l.enrolled(e.By) {
 		return violation(RuleErasure, "%s is not enrolled", e.By)
 	}
 	return nil

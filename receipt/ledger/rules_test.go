@@ -72,6 +72,9 @@ func TestAccepted(t *testing.T) {
 			s.Wait(forge.RunLifetime)
 			return with(s.Run(), func(r entry) { r.Run.Continues = s.run })
 		}},
+		"another planner and model": {"", func(s *scene) entry {
+			return with(s.Allow(s.run, s.push), func(r entry) { r.Actor.Planner, r.Actor.Model = "x", "y" })
+		}},
 		"a clock that steps back": {"", func(s *scene) entry { s.Wait(-time.Hour); return s.Allow(s.run, s.push) }},
 		"an approval's last moment": {"", func(s *scene) entry {
 			yes := s.yes(s.Alice)
@@ -149,8 +152,8 @@ func TestRuleActor(t *testing.T) {
 		"another person's agent": {"has no agent", func(s *scene) entry { return with(s.Run(), func(r entry) { r.Actor.Owner = "bob" }) }},
 		"continuing a live run":  {"has not ended", func(s *scene) entry { return with(s.Run(), func(r entry) { r.Run.Continues = s.run }) }},
 		"continuing itself":      {"has not ended", func(s *scene) entry { return with(s.Run(), func(r entry) { r.Run.Continues = s.Size() }) }},
-		"another model": {"belongs to", func(s *scene) entry {
-			return with(s.Allow(s.run, s.push), func(r entry) { r.Actor.Model = "x" })
+		"another agent": {"belongs to", func(s *scene) entry {
+			return with(s.Allow(s.run, s.push), func(r entry) { r.Actor.Agent = "x" })
 		}},
 		"another owner on an approval": {"belongs to", func(s *scene) entry {
 			return with(s.Approve(s.hold, s.Bob), func(r entry) { r.Actor.Owner = "bob" })
@@ -204,8 +207,8 @@ func TestRuleApprover(t *testing.T) {
 		"a stranger":           {"not enrolled", func(s *scene) entry { return s.Approve(s.hold, s.Person("eve", "admin")) }},
 		"a stranger's no":      {"not enrolled", func(s *scene) entry { return s.Reject(s.hold, s.Person("eve", "admin")) }},
 		"their own enrolment":  {"not enrolled", func(s *scene) entry { s.propose(s.newcomer()); return s.Approve(s.hold, s.Person("eve", "admin")) }},
-		"the wrong role":       {"no such role", func(s *scene) entry { return s.Approve(s.hold, s.Enrol("dana", "ops")) }},
-		"an admin's other key": {"no such role", func(s *scene) entry { return s.Approve(s.hold, s.Enrol("alice", "ops")) }},
+		"the wrong role":       {"is not that", func(s *scene) entry { return s.Approve(s.hold, s.Enrol("dana", "ops")) }},
+		"an admin's other key": {"is not that", func(s *scene) entry { return s.Approve(s.hold, s.Enrol("alice", "ops")) }},
 		"one person's two keys": {"counts once", func(s *scene) entry {
 			s.holdFor(twoAdmins)
 			s.yes(s.Alice)
@@ -315,7 +318,7 @@ func TestRuleAuthority(t *testing.T) {
 		}
 	}
 	cases{
-		"other needs": {"a change needs", func(s *scene) entry {
+		"other needs": {"needs 1 of admin, not", func(s *scene) entry {
 			return with(s.Propose(s.newcomer()), func(r entry) { r.Proposal.Needs[0].Role = "ops" })
 		}},
 		"a stranger proposes": {"the proposer", func(s *scene) entry {
@@ -324,7 +327,7 @@ func TestRuleAuthority(t *testing.T) {
 		"a key under a second name": {"already enrolled", func(s *scene) entry { return enrol(s, func(a *receipt.Approver) { a.Key = s.Bob.Key }) }},
 		"the gate's key":            {"the gate holds", func(s *scene) entry { return enrol(s, func(a *receipt.Approver) { a.Key = s.ReceiptKey.Public() }) }},
 		"an agent's name again":     {"already an agent", agent(forge.Agent, "bob")},
-		"a stranger's agent":        {"the owner", agent("tester", "eve")},
+		"a stranger's agent":        {"eve is not enrolled", agent("tester", "eve")},
 		"nobody approved":           {"NOT_APPROVED", func(s *scene) entry { s.propose(s.newcomer()); return s.Enact(s.hold) }},
 		"enacted twice":             {"ALREADY_CONSUMED", approved(func(s *scene, r entry) { s.Append(r) })},
 		"another change":            {"ACTION_MISMATCH", approved(func(_ *scene, r entry) { r.Enactment.Change.Approver.Person = "mallory" })},

@@ -20,8 +20,10 @@ type Run struct {
 	Grants   []uint64      `cbor:"7,keyasint,omitempty"`
 	// Calls counts the allows of the run and its descendants.
 	Calls uint64 `cbor:"8,keyasint,omitempty"`
-	// Budget, if set, stands in for the agent's budget for each run.
-	Budget *receipt.Limit `cbor:"9,keyasint,omitempty"`
+	// Budget applies beside the agent's budget for each run, or in its place once
+	// the admins have Raised it. Else an owner could set one now to escape a tighter one later.
+	Budget receipt.Limit `cbor:"9,keyasint"`
+	Raised bool          `cbor:"10,keyasint,omitempty"`
 }
 
 // Run returns the run that was opened at index, or nil if none is live at now.
@@ -84,9 +86,11 @@ func (l *Ledger) lock(run *Run) {
 }
 
 func (l *Ledger) openRun(r *receipt.Receipt, now receipt.Time) error {
-	if agent := l.Agents[r.Actor.Agent]; agent == nil || agent.Owner != r.Actor.Owner {
+	agent := l.Agents[r.Actor.Agent]
+	if agent == nil || agent.Owner != r.Actor.Owner {
 		return violation(RuleActor, "%s has no agent %s", r.Actor.Owner, r.Actor.Agent)
-	} else if agent.Token.Revoked {
+	}
+	if agent.Token.Revoked {
 		return violation(RuleBarred, "agent %s, or its token, is revoked", r.Actor.Agent)
 	}
 	limit := MaxRunLifetime
@@ -105,6 +109,9 @@ func (l *Ledger) openRun(r *receipt.Receipt, now receipt.Time) error {
 	}
 	if r.Run.Continues >= l.Size || l.Run(r.Run.Continues, now) != nil {
 		return violation(RuleActor, "run %d has not ended, so none continues it", r.Run.Continues)
+	}
+	if r.Run.Continues != 0 && r.Run.Continues < agent.Token.LastRevoked && !r.Run.Revoked {
+		return violation(RuleBarred, "run %d was revoked with its agent's token, so a run that continues it is too", r.Run.Continues)
 	}
 	if err := checkLifetime("run", r.Run.Expires, now, limit); err != nil {
 		return err

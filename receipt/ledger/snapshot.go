@@ -11,6 +11,7 @@ type snapshot struct {
 	State    state           `cbor:"1,keyasint"`
 	Runs     shards[Run]     `cbor:"2,keyasint"`
 	Requests shards[Request] `cbor:"3,keyasint"`
+	Grants   shards[Grant]   `cbor:"4,keyasint"`
 }
 
 // shards hold a map in pieces. An agent can open more runs or requests than
@@ -40,7 +41,7 @@ func (s shards[T]) join() map[uint64]*T {
 // Snapshot returns the state as bytes, for [Restore].
 func (l *Ledger) Snapshot() ([]byte, error) {
 	l.sweep()
-	return canonical.Marshal(snapshot{l.state, shard(l.Runs), shard(l.Requests)})
+	return canonical.Marshal(snapshot{l.state, shard(l.Runs), shard(l.Requests), shard(l.Grants)})
 }
 
 // Restore returns the ledger that made a snapshot.
@@ -50,6 +51,6 @@ func Restore(data []byte) (*Ledger, error) {
 		return nil, fmt.Errorf("reading the ledger's snapshot: %w", err)
 	}
 	l := &Ledger{state: s.State}
-	l.Runs, l.Requests = s.Runs.join(), s.Requests.join()
+	l.Runs, l.Requests, l.Grants = s.Runs.join(), s.Requests.join(), s.Grants.join()
 	return l, nil
 }
