@@ -16,24 +16,25 @@ import (
 // A document is an audit as one JSON object. The receipts come first, because
 // the verdict is known only after the last of them.
 type document struct {
-	out    *bufio.Writer // keeps its first error, for the next write or flush
-	filter report.Filter
-	comma  string
+	out   *bufio.Writer // keeps its first error, for the next write or flush
+	rows  report.Selector
+	comma string
 }
 
 func newDocument(w io.Writer, filter report.Filter) *document {
-	d := &document{out: bufio.NewWriter(w), filter: filter}
+	d := &document{out: bufio.NewWriter(w), rows: report.Selector{Filter: filter}}
 	fmt.Fprintln(d.out, `{"receipts":[`)
 	return d
 }
 
 func (d *document) add(e *verify.Entry) error {
-	if !d.filter.Match(e.Index, e.Receipt) {
+	row := d.rows.Select(e.Index, e.Receipt)
+	if row == nil {
 		return nil
 	}
 	fmt.Fprint(d.out, d.comma)
 	d.comma = ","
-	return cli.PrintJSON(d.out, report.NewRow(e.Index, e.Receipt))
+	return cli.PrintJSON(d.out, row)
 }
 
 func (d *document) end(r logResult) error {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/cmd/internal/cli"
-	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/verify"
 )
 
@@ -71,21 +70,6 @@ func (p *period) String() string {
 }
 
 func (*period) Type() string { return "duration" }
-
-// An effect is a flag that takes a decision.
-type effect receipt.Effect
-
-func (e *effect) Set(s string) error {
-	switch receipt.Effect(s) {
-	case receipt.Allow, receipt.Deny, receipt.Hold:
-		*e = effect(s)
-		return nil
-	}
-	return errors.New("want allow, deny or hold")
-}
-
-func (e *effect) String() string { return string(*e) }
-func (*effect) Type() string     { return "allow|deny|hold" }
 
 func maxAgeFlag(cmd *cobra.Command, d *time.Duration) {
 	cmd.Flags().Var((*period)(d), "max-age", "fail unless the quorum of witnesses cosigned within this time")

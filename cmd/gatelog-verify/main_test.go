@@ -58,7 +58,7 @@ func evidence() fstest.MapFS {
 	replayed := h.Clone()
 	replayed.Append(h.Receipt(allow))
 
-	files := fstest.MapFS{}
+	files := delegation(h.Clone(), run)
 	put := func(path string, data []byte) { files[path] = &fstest.MapFile{Data: data} }
 	for dir, h := range map[string]*forge.History{"log": h, "fork": fork, "replayed": replayed} {
 		for path, file := range h.FS() {
@@ -75,6 +75,31 @@ func evidence() fstest.MapFS {
 		if action := h.Disclosure(index); action != nil {
 			put(fmt.Sprintf("%d.action.json", index), action)
 		}
+	}
+	return files
+}
+
+// delegation returns the folder "delegated", where h goes on:
+//
+//	 8 to 10 db is protected     14 an allow that taints     16 the run is revoked
+//	11 to 13 the run's grant     15 a claim that is too low  17 an erasure
+func delegation(h *forge.History, run uint64) fstest.MapFS {
+	h.Protect("db", h.Alice)
+	h.Pass(h.Ask(run, "db"), h.Alice)
+	query := h.Action("query", "db/users", `{}`)
+	query.Fields[0] = receipt.Field{Withheld: new(query.Fields[0].Digest()), Preview: "db/[secret]"}
+	allow, denial := h.Allow(run, query), h.Decide(run, query, receipt.RunLocked, 0)
+	allow.Decision.Resource, allow.Decision.Grant, allow.Decision.Taints = "db", 11, true
+	denial.Decision.Tainted, denial.Decision.Risk, denial.Decision.Claimed = true, 3, 1
+	for _, r := range []*receipt.Receipt{allow, denial, h.Revoke(h.Bob, receipt.Revoked{Run: run}), h.Erase()} {
+		h.Append(r)
+	}
+	files := fstest.MapFS{}
+	for path, file := range h.FS() {
+		files["delegated/"+path] = file
+	}
+	for index := uint64(13); index < h.Size(); index++ {
+		files[fmt.Sprintf("delegated/disclosures/%d.tlog-proof", index)] = &fstest.MapFile{Data: h.Proof(index, h.Checkpoint(h.Size()))}
 	}
 	return files
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/cmd/internal/filter"
 	"github.com/gatelog/gatelog/cmd/internal/verdict"
 	"github.com/gatelog/gatelog/receipt/report"
 	"github.com/gatelog/gatelog/receipt/verify"
@@ -31,7 +32,7 @@ func (o *logOutput) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.asCSV, "csv", false, "list the receipts as CSV, and give the verdict on stderr")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print one JSON document, with the receipts and then the verdict")
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
-	addFilterFlags(cmd, &o.filter)
+	filter.AddFlags(cmd, &o.filter)
 }
 
 func (o *logOutput) begin(cmd *cobra.Command, trust *verify.Trust, name string, disclosures fs.FS) (err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gatelog/gatelog/cmd/internal/cli"
+	"github.com/gatelog/gatelog/cmd/internal/filter"
 	"github.com/gatelog/gatelog/cmd/internal/verdict"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
@@ -26,7 +27,7 @@ A genuine denial is VALID too: to ask whether an action was authorised, add --ex
 	}
 	var c receiptCheck
 	cmd.Flags().StringVar(&c.action, "action", "", "the action `file`, if it is not beside the proof")
-	cmd.Flags().Var((*effect)(&c.expect), "expect", "fail unless the receipt is this decision")
+	cmd.Flags().Var((*filter.Effect)(&c.expect), "expect", "fail unless the receipt is this decision")
 	cmd.Flags().BoolVar(&c.out.json, "json", false, "print each verdict as a line of JSON")
 	return withTrust(cmd, func(trust *verify.Trust, proofs []string) error {
 		c.trust, c.out.w = trust, cmd.OutOrStdout()

@@ -20,7 +20,8 @@ type answers struct {
 }
 
 type held struct {
-	*call
+	call    *call
+	change  *receipt.Change // if a run asked for a grant, in place of a call
 	expires receipt.Time
 }
 
@@ -29,7 +30,8 @@ type answer struct {
 	Time  receipt.Time
 	receipt.Approval
 	Call    *call
-	Allow   uint64 // the decision that used it, or zero
+	Change  *receipt.Change
+	Allow   uint64 // the decision or enactment that used it, or zero
 	Outcome *receipt.Outcome
 }
 
@@ -41,6 +43,19 @@ func (as *answers) hold(index uint64, r *receipt.Receipt, now receipt.Time) *cal
 	if as.full() {
 		return nil
 	}
+	c := newCall(index, r)
+	as.keep(index, held{call: c, expires: r.Decision.Expires}, now)
+	return c
+}
+
+// ask notes a run's request for a grant.
+func (as *answers) ask(index uint64, r *receipt.Receipt, now receipt.Time) {
+	if !as.full() {
+		as.keep(index, held{change: new(r.Proposal.Change), expires: r.Proposal.Expires}, now)
+	}
+}
+
+func (as *answers) keep(index uint64, request held, now receipt.Time) {
 	if as.open == nil {
 		as.open, as.awaiting = map[uint64]held{}, map[uint64][]*answer{}
 	}
@@ -48,9 +63,7 @@ func (as *answers) hold(index uint64, r *receipt.Receipt, now receipt.Time) *cal
 		maps.DeleteFunc(as.open, func(_ uint64, h held) bool { return h.expires <= now })
 		as.sweepAt = 2*len(as.open) + MaxRows
 	}
-	c := newCall(r)
-	as.open[index] = held{c, r.Decision.Expires}
-	return c
+	as.open[index] = request
 }
 
 func (as *answers) tally(person string) *tally {
@@ -71,17 +84,17 @@ func (as *answers) add(index uint64, r *receipt.Receipt) {
 		t.Rejected++
 	}
 	if as.admit() {
-		as.Rows = append(as.Rows, &answer{Index: index, Time: r.Time, Approval: *a, Call: as.open[a.Request].call})
+		as.Rows = append(as.Rows, &answer{Index: index, Time: r.Time, Approval: *a, Call: as.open[a.Request].call, Change: as.open[a.Request].change})
 	}
 }
 
-// use marks the approvals that an allow embeds. It returns their call, if they have a row.
-func (as *answers) use(index uint64, d *receipt.Decision) (c *call) {
-	for _, a := range d.Approvals {
+// use marks the approvals that an allow or an enactment embeds. It returns their call, if they have a row.
+func (as *answers) use(index, request uint64, approvals []receipt.Approval) (c *call) {
+	for _, a := range approvals {
 		as.tally(a.Person).Used++
 	}
 	for _, row := range as.Rows {
-		if row.Request == d.Request && slices.Contains(d.Approvals, row.Approval) {
+		if row.Request == request && slices.Contains(approvals, row.Approval) {
 			row.Allow, c = index, row.Call
 			as.awaiting[index] = append(as.awaiting[index], row)
 		}

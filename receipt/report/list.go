@@ -16,17 +16,17 @@ import (
 
 // A List writes a [Row] for each receipt that its filter selects, and keeps none.
 type List struct {
-	filter Filter
-	out    *bufio.Writer
-	write  func(*Row) error
+	selector Selector
+	out      *bufio.Writer
+	write    func(*Row) error
 }
 
 // Add lists the receipt at index, if the filter selects it.
 func (l *List) Add(index uint64, r *receipt.Receipt) error {
-	if !l.filter.Match(index, r) {
-		return nil
+	if row := l.selector.Select(index, r); row != nil {
+		return l.write(row)
 	}
-	return l.write(new(NewRow(index, r)))
+	return nil
 }
 
 // Flush writes what is buffered. Call it at the end, at the least.
@@ -35,7 +35,7 @@ func (l *List) Flush() error { return l.out.Flush() }
 // NewJSON returns a list with one JSON object on each line.
 func NewJSON(w io.Writer, filter Filter) *List {
 	out := bufio.NewWriter(w)
-	return &List{filter, out, func(row *Row) error {
+	return &List{Selector{Filter: filter}, out, func(row *Row) error {
 		line, err := json.Marshal(row)
 		if err == nil {
 			_, err = out.WriteString(text.Escape(string(line)) + "\n")
@@ -54,7 +54,7 @@ func NewCSV(w io.Writer, filter Filter) *List {
 		record[i] = c.name
 	}
 	_ = encoder.Write(record) // out keeps an error for the next write or flush
-	return &List{filter, out, func(row *Row) error {
+	return &List{Selector{Filter: filter}, out, func(row *Row) error {
 		for i, c := range columns {
 			record[i] = c.cell(row)
 		}
@@ -84,6 +84,13 @@ var columns = []struct {
 	{"allow", func(r *Row) string { return indexCell(r.Allow) }},
 	{"outcome", func(r *Row) string { return string(r.Outcome) }},
 	{"summary", func(r *Row) string { return textCell(r.Summary) }},
+	{"resource", func(r *Row) string { return textCell(r.Resource) }},
+	{"grant", func(r *Row) string { return indexCell(r.Grant) }},
+	{"tainted", func(r *Row) string { return flagCell(r.Tainted) }},
+	{"taints", func(r *Row) string { return flagCell(r.Taints) }},
+	{"risk", func(r *Row) string { return riskCell(r.Risk) }},
+	{"claimed_risk", func(r *Row) string { return riskCell(r.Claimed) }},
+	{"by", func(r *Row) string { return textCell(r.By) }},
 }
 
 func textCell(s string) string {
@@ -107,4 +114,18 @@ func hashCell(h receipt.Hash) string {
 		return ""
 	}
 	return h.String()
+}
+
+func flagCell(set bool) string {
+	if set {
+		return "true"
+	}
+	return ""
+}
+
+func riskCell(risk receipt.Risk) string {
+	if risk == 0 {
+		return ""
+	}
+	return risk.String()
 }

@@ -68,11 +68,11 @@ func TestRows(t *testing.T) {
 	h := sample()
 	push, change := h.Receipt(7).Decision.Action.String(), h.Receipt(1).Proposal.Change.Hash().String()
 	expect(t, list(t, h, NewCSV, Filter{}),
-		"\n0,2027-01-01T00:00:00.000Z,genesis,,,,,,,,,,,,,,,genesis of example.com/gate\n",
+		"\n0,2027-01-01T00:00:00.000Z,genesis,,,,,,,,,,,,,,,genesis of example.com/gate,,,,,,,\n",
 		",proposal,,,,,,,,,"+change+",1,,,,,", ",enactment,,,,,,,,,"+change+",1,alice,approve,,,",
 		",run,alice,coder,4,scripted,none,,",
 		",git_push,hold,APPROVAL_REQUIRED,"+push+",7,,,,,",
-		",approval,alice,coder,4,scripted,none,,,,"+push+",7,bob,approve,,,bob approves request 7\n",
+		",approval,alice,coder,4,scripted,none,,,,"+push+",7,bob,approve,,,bob approves request 7,,,,,,,\n",
 		",git_push,allow,APPROVED,"+push+",7,dana,approve,,,",
 		",10,not_run,")
 	expect(t, list(t, h, NewJSON, Filter{}), `"decision":"allow","reason":"APPROVED","action_hash":"`+push+`","request":7,"people":["dana"]`)

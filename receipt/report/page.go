@@ -125,6 +125,22 @@ func why(reason receipt.Reason) string {
 		return "Its request or approval had expired"
 	case receipt.NotApproved:
 		return "It was not yet approved"
+	case receipt.RequestRevoked:
+		return "Its request had ended when the gate was frozen"
+	case receipt.RunRevoked:
+		return "Its run had been revoked"
+	case receipt.RunLocked:
+		return "Its run was locked"
+	case receipt.GateFrozen:
+		return "The gate was frozen"
+	case receipt.NoGrant:
+		return "No grant opened the protected resource to it"
+	case receipt.GrantRevoked:
+		return "Its grant had been revoked"
+	case receipt.BudgetExceeded:
+		return "It would have exceeded a budget"
+	case receipt.TooManyRequests:
+		return "Too many of its agent's requests were waiting"
 	}
 	return string(reason)
 }

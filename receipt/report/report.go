@@ -1,10 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/receipt"
 )
 
@@ -42,18 +42,6 @@ func (t *table[T]) admit() bool {
 	return !t.full()
 }
 
-// A call is an action as the page names it.
-type call struct {
-	Actor  receipt.Actor
-	Tool   string
-	Action receipt.Hash
-	Target string // quoted; empty without a disclosure
-}
-
-func newCall(r *receipt.Receipt) *call {
-	return &call{Actor: *r.Actor, Tool: r.Decision.Tool, Action: r.Decision.Action}
-}
-
 type denial struct {
 	Index  uint64
 	Time   receipt.Time
@@ -65,7 +53,8 @@ type change struct {
 	Index uint64
 	Time  receipt.Time
 	What  []phrase
-	By    string // empty for the genesis
+	By    string // who signed it
+	Asker string // who asked for a revocation or an erasure, which nobody signs
 }
 
 // Add takes in the next receipt.
@@ -81,13 +70,31 @@ func (p *Report) Add(index uint64, r *receipt.Receipt) {
 		p.runs++
 	case r.Decision != nil:
 		p.decide(index, r)
+	case r.Proposal != nil && r.Actor != nil:
+		p.answers.ask(index, r, p.last)
 	case r.Approval != nil && r.Actor != nil:
 		p.answers.add(index, r)
 	case r.Outcome != nil:
 		p.answers.conclude(r.Outcome)
-	case r.Enactment != nil && p.changes.admit():
+	case r.Enactment != nil:
 		e := r.Enactment
-		p.changes.Rows = append(p.changes.Rows, &change{index, r.Time, []phrase{describe(e.Change)}, strings.Join(people(e.Approvals), ", ")})
+		if r.Actor != nil {
+			p.answers.use(index, e.Request, e.Approvals)
+		}
+		p.change(index, r, describe(e.Change), change{By: strings.Join(people(e.Approvals), ", ")})
+	case r.Revocation != nil:
+		v := r.Revocation
+		p.change(index, r, sentence(v.Revoked), change{Asker: cmp.Or(v.By, "its agent")})
+	case r.Erasure != nil:
+		p.erase(index, r.Erasure)
+		p.change(index, r, sentence(r.Erasure), change{Asker: cmp.Or(r.Erasure.By, "the gate")})
+	}
+}
+
+func (p *Report) change(index uint64, r *receipt.Receipt, what phrase, c change) {
+	if p.changes.admit() {
+		c.Index, c.Time, c.What = index, r.Time, []phrase{what}
+		p.changes.Rows = append(p.changes.Rows, &c)
 	}
 }
 
@@ -99,9 +106,9 @@ func (p *Report) decide(index uint64, r *receipt.Receipt) {
 	case d.Effect == receipt.Hold:
 		p.latest = p.answers.hold(index, r, p.last)
 	case d.Reason == receipt.Approved:
-		p.latest = p.answers.use(index, d)
+		p.latest = p.answers.use(index, d.Request, d.Approvals)
 	case d.Effect == receipt.Deny && p.denials.admit():
-		p.latest = newCall(r)
+		p.latest = newCall(index, r)
 		p.denials.Rows = append(p.denials.Rows, &denial{index, r.Time, d.Reason, p.latest})
 	}
 }
@@ -119,7 +126,12 @@ func describe(c receipt.Change) phrase {
 	case c.Policy != nil:
 		return phrase{"A new policy is in force", c.Policy.String()}
 	}
-	return phrase{Words: c.String()}
+	return sentence(c)
+}
+
+func sentence(what fmt.Stringer) phrase {
+	s := what.String()
+	return phrase{Words: strings.ToUpper(s[:1]) + s[1:]}
 }
 
 func founding(g *receipt.Genesis) []phrase {
@@ -131,18 +143,4 @@ func founding(g *receipt.Genesis) []phrase {
 		what = append(what, describe(receipt.Change{Agent: &agent}))
 	}
 	return append(what, describe(receipt.Change{Policy: &g.Policy}))
-}
-
-// Disclose gives the action of the decision that was added last, so that the
-// page can name its target. Any other action is ignored.
-func (p *Report) Disclose(a *receipt.Action) {
-	if p.latest == nil || a.Hash() != p.latest.Action || a.Fields[0].Withheld != nil {
-		return
-	}
-	const maxTarget = 200
-	target := []rune(a.Target())
-	p.latest.Target = text.Quote(string(target[:min(len(target), maxTarget)]))
-	if rest := len(target) - maxTarget; rest > 0 {
-		p.latest.Target += fmt.Sprintf(" and %d more characters", rest)
-	}
 }

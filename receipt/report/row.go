@@ -4,8 +4,6 @@
 package report
 
 import (
-	"time"
-
 	"github.com/gatelog/gatelog/receipt"
 )
 
@@ -15,6 +13,7 @@ type Row struct {
 	Time  receipt.Time `json:"time"`
 	Kind  receipt.Kind `json:"kind"`
 
+	// Owner, Agent and Run are the actor's, or else those whose authority the receipt changes.
 	Owner string `json:"owner,omitzero"`
 	Agent string `json:"agent,omitzero"`
 	// Run is set in the receipt that opens the run, too.
@@ -37,28 +36,54 @@ type Row struct {
 	Outcome receipt.Status `json:"outcome,omitzero"`
 
 	Summary string `json:"summary"`
+
+	Resource string `json:"resource,omitzero"`
+	// Grant is the one that the receipt uses, makes or revokes.
+	Grant uint64 `json:"grant,omitzero"`
+	// Tainted says that the run already was, and Taints that this allow makes it so.
+	Tainted bool         `json:"tainted,omitzero"`
+	Taints  bool         `json:"taints,omitzero"`
+	Risk    receipt.Risk `json:"risk,omitzero"`
+	Claimed receipt.Risk `json:"claimed_risk,omitzero"`
+	// By is who, by the gate's word, asked for a revocation, an erasure or a change.
+	By string `json:"by,omitzero"`
 }
 
 // NewRow flattens the receipt at index.
-func NewRow(index uint64, r *receipt.Receipt) Row {
-	row := Row{Index: index, Time: r.Time, Kind: r.Kind(), Summary: r.Summary()}
+func NewRow(index uint64, r *receipt.Receipt) Row { return newRow(index, r, subjectOf(index, r)) }
+
+func newRow(index uint64, r *receipt.Receipt, s subject) Row {
+	row := Row{Index: index, Time: r.Time, Kind: r.Kind(), Owner: s.owner, Agent: s.agent, Run: s.run, Summary: r.Summary()}
 	if a := r.Actor; a != nil {
-		row.Owner, row.Agent, row.Run, row.Planner, row.Model = a.Owner, a.Agent, runOf(index, r), a.Planner, a.Model
+		row.Planner, row.Model = a.Planner, a.Model
 	}
 	switch row.Kind {
 	case receipt.KindDecision:
 		d := r.Decision
 		row.Tool, row.Decision, row.Reason, row.Action, row.Request = d.Tool, d.Effect, d.Reason, d.Action, d.Request
+		row.Resource, row.Grant, row.Tainted, row.Taints, row.Risk, row.Claimed = d.Resource, d.Grant, d.Tainted, d.Taints, d.Risk, d.Claimed
 		if d.Effect == receipt.Hold && d.Request == 0 {
 			row.Request = index
 		}
 	case receipt.KindApproval:
 		a := r.Approval
-		row.Action, row.Request, row.People, row.Verdict = a.Action, a.Request, []string{a.Person}, a.Verdict
+		row.Action, row.Request, row.People, row.Verdict, row.Tainted = a.Action, a.Request, []string{a.Person}, a.Verdict, a.Tainted
 	case receipt.KindOutcome:
 		row.Allow, row.Outcome = r.Outcome.Allow, r.Outcome.Status
 	case receipt.KindProposal:
-		row.Action, row.Request = r.Proposal.Change.Hash(), index
+		p := r.Proposal
+		row.Action, row.Request, row.Resource, row.By = p.Change.Hash(), index, resourceOf(&p.Change), p.Proposer
+	case receipt.KindEnactment:
+		e := r.Enactment
+		if row.Resource, row.Tainted = resourceOf(&e.Change), e.Tainted; e.Change.Grant != nil {
+			row.Grant = e.Request
+		}
+	case receipt.KindRun:
+		row.Tainted = r.Run.Tainted
+	case receipt.KindRevocation:
+		row.Grant, row.By = r.Revocation.Revoked.Grant, r.Revocation.By
+	case receipt.KindErasure:
+		row.By = r.Erasure.By
 	}
 	if w := r.Warrant(); w != nil {
 		row.Action, row.Request, row.People, row.Verdict = w.Action, w.Request, people(w.Approvals), receipt.Approve
@@ -66,11 +91,14 @@ func NewRow(index uint64, r *receipt.Receipt) Row {
 	return row
 }
 
-func runOf(index uint64, r *receipt.Receipt) uint64 {
-	if r.Run != nil {
-		return index
+func resourceOf(c *receipt.Change) string {
+	switch {
+	case c.Resource != nil:
+		return c.Resource.ID
+	case c.Grant != nil:
+		return c.Grant.Resource
 	}
-	return r.Actor.Run
+	return c.Unprotect
 }
 
 func people(approvals []receipt.Approval) (names []string) {
@@ -78,26 +106,4 @@ func people(approvals []receipt.Approval) (names []string) {
 		names = append(names, a.Person)
 	}
 	return names
-}
-
-// A Filter selects the receipts that meet all of its fields that are set.
-type Filter struct {
-	// From is included and To is not, so that adjacent periods share no receipt.
-	From, To     time.Time
-	Owner, Agent string
-	Run          uint64
-	// Tool and Decision select only decisions: no other receipt has either.
-	Tool     string
-	Decision receipt.Effect
-}
-
-// Match reports whether f selects the receipt at index.
-func (f *Filter) Match(index uint64, r *receipt.Receipt) bool {
-	at, a, d := r.Time.Std(), r.Actor, r.Decision
-	return !at.Before(f.From) && (f.To.IsZero() || at.Before(f.To)) &&
-		(f.Owner == "" || a != nil && a.Owner == f.Owner) &&
-		(f.Agent == "" || a != nil && a.Agent == f.Agent) &&
-		(f.Run == 0 || a != nil && runOf(index, r) == f.Run) &&
-		(f.Tool == "" || d != nil && d.Tool == f.Tool) &&
-		(f.Decision == "" || d != nil && d.Effect == f.Decision)
 }

@@ -26,6 +26,7 @@ type Audit struct {
 	Policies []Policy
 
 	lastIndex uint64 // of the receipt whose time is Last
+	claims    claims
 }
 
 // Counts tally the receipts of a log.
@@ -37,7 +38,13 @@ type Counts struct {
 	Holds     uint64 `json:"holds"`
 	Approvals uint64 `json:"approvals"` // rejections too
 	Outcomes  uint64 `json:"outcomes"`
-	Changes   uint64 `json:"changes_of_authority"`
+	// Changes counts enactments, and also the Revocations and Erasures.
+	Changes     uint64 `json:"changes_of_authority"`
+	Revocations uint64 `json:"revocations"`
+	Erasures    uint64 `json:"erasures"`
+	// Granted counts the allows that reached a protected resource, and Tainted those in a tainted run.
+	Granted uint64 `json:"allows_under_a_grant"`
+	Tainted uint64 `json:"tainted_allows"`
 	// Disclosed counts the decisions whose action was checked, and Withheld
 	// those among them that lack a field.
 	Disclosed uint64 `json:"disclosed"`
@@ -74,6 +81,7 @@ func (a *Audit) count(e *entry) {
 			a.Policies = append(a.Policies, p)
 		}
 	}
+	a.claims = a.claims.or(claimsOf(e.Receipt))
 	switch c := &a.Counts; {
 	case e.Decision != nil:
 		c.countDecision(e)
@@ -87,6 +95,12 @@ func (a *Audit) count(e *entry) {
 		c.Outcomes++
 	case e.Enactment != nil:
 		c.Changes++
+	case e.Revocation != nil:
+		c.Changes++
+		c.Revocations++
+	case e.Erasure != nil:
+		c.Changes++
+		c.Erasures++
 	}
 }
 
@@ -94,6 +108,12 @@ func (c *Counts) countDecision(e *entry) {
 	switch e.Decision.Effect {
 	case receipt.Allow:
 		c.Allows++
+		if e.Decision.Grant != 0 {
+			c.Granted++
+		}
+		if e.Decision.Tainted {
+			c.Tainted++
+		}
 	case receipt.Deny:
 		c.Denials++
 	case receipt.Hold:

@@ -18,10 +18,11 @@ func (e *Evidence) Unchecked() []string {
 	var limits []string
 	if d := e.Decision; d != nil {
 		if e.Action == nil {
-			limits = append(limits, "the action: no action file was given, so only its hash is known")
+			limits = append(limits, "the action: no action file was given, so only its hash is known; it may have been erased")
 		}
 		limits = append(limits, policyUnchecked, plannerUnchecked)
 		if d.Effect == receipt.Allow {
+			limits = append(limits, "that the run was not revoked, locked, frozen, over budget or hiding taint, and that any grant was in force: that takes an audit of the whole log")
 			limits = append(limits, "whether the action ran: only an outcome says that")
 		}
 	}
@@ -30,6 +31,7 @@ func (e *Evidence) Unchecked() []string {
 			limits = append(limits, "the withheld fields: "+strings.Join(withheld, ", "))
 		}
 	}
+	limits = append(limits, claimsOf(e.Receipt).unchecked()...)
 	if e.Warrant() != nil {
 		limits = append(limits, "that the approvals were used only once: that takes an audit of the whole log",
 			"that the request needed no more approvals than these: that is the gate's claim, until an audit")

@@ -64,16 +64,21 @@ func (a *Audit) Unchecked() []string {
 	}
 	c := a.Counts
 	if missing := c.Decisions() - c.Disclosed; missing > 0 {
-		limits = append(limits, fmt.Sprintf("the actions of %d of %d decisions: without an action file, only the hash is known", missing, c.Decisions()))
+		limit := fmt.Sprintf("the actions of %d of %d decisions: without an action file, only the hash is known", missing, c.Decisions())
+		if c.Erasures > 0 {
+			limit += "; the log's erasures may account for them"
+		}
+		limits = append(limits, limit)
 	}
 	if c.Withheld > 0 {
-		limits = append(limits, fmt.Sprintf("the withheld fields in %d of %d action files", c.Withheld, c.Disclosed))
+		limits = append(limits, fmt.Sprintf("the withheld fields in %d of %d action files, or their previews", c.Withheld, c.Disclosed))
 	}
 	for _, p := range a.Policies {
 		if !p.Text {
 			limits = append(limits, fmt.Sprintf("the text of policy %v: it did not come with the log", p.Digest))
 		}
 	}
+	limits = append(limits, a.claims.unchecked()...)
 	return append(limits, policyUnchecked, plannerUnchecked, "the times: they are the gate's claim",
 		"what agents did without asking the gate")
 }

@@ -26,10 +26,16 @@ func Receipt(name string, e *verify.Evidence) (string, error) {
 	if d := e.Decision; d != nil {
 		p.decision(d)
 	}
+	if e.Run != nil {
+		p.run(e.Run)
+	}
+	if e.Proposal != nil {
+		p.field("needs", e.Proposal.Needs.String())
+	}
 	if g := e.Genesis; g != nil {
 		p.admins(g)
 	}
-	p.approvals(e.Approvals)
+	p.approvals(e)
 	p.checkpoint(e.Checkpoint)
 	p.field("note", e.Notes()...)
 	p.field("not checked", e.Unchecked()...)
@@ -48,18 +54,48 @@ func (p *page) decision(d *receipt.Decision) {
 	if len(d.Needs) > 0 {
 		p.field("needs", d.Needs.String())
 	}
+	if d.Grant != 0 {
+		p.field("resource", fmt.Sprintf("%s, under grant %d", d.Resource, d.Grant))
+	} else if d.Resource != "" {
+		p.field("resource", d.Resource)
+	}
+	if d.Tainted {
+		p.field("taint", "TAINTED: outside content had come into the run")
+	} else if d.Taints {
+		p.field("taint", "this call brings in outside content, so the run is TAINTED from here on")
+	}
+	if d.Risk != 0 {
+		p.field("risk", fmt.Sprintf("%v, says the policy", d.Risk))
+	}
+	if d.Understated() {
+		p.field("claimed risk", fmt.Sprintf("%v, says the agent, which is UNDERSTATED", d.Claimed))
+	} else if d.Claimed != 0 {
+		p.field("claimed risk", fmt.Sprintf("%v, says the agent", d.Claimed))
+	}
 }
 
-func (p *page) approvals(approvals []verify.Approval) {
-	for _, a := range approvals {
+func (p *page) run(r *receipt.Run) {
+	if r.Parent != 0 {
+		p.field("started by", fmt.Sprintf("run %d", r.Parent))
+	}
+	if r.Continues != 0 {
+		p.field("continues", strings.Join(append([]string{fmt.Sprintf("run %d", r.Continues)}, r.Words()...), ", "))
+	}
+}
+
+func (p *page) approvals(e *verify.Evidence) {
+	for _, a := range e.Approvals {
 		label, what := "approved by", "action"
 		if a.Verdict == receipt.Reject {
 			label = "rejected by"
 		}
-		if a.Run == 0 {
+		if a.Run == 0 || e.Enactment != nil {
 			what = "change"
 		}
 		p.field(label, a.By.String(), fmt.Sprintf("for request %d, %s %v, until %v", a.Request, what, a.Action, a.Expires))
+		if a.Tainted {
+			p.field("", "having been told that the run is TAINTED")
+		}
 	}
 }
 
