@@ -3,7 +3,9 @@ package gate_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
+	"github.com/gatelog/gatelog/gate"
 	"github.com/gatelog/gatelog/gate/api"
 	"github.com/gatelog/gatelog/gate/client"
 	"github.com/gatelog/gatelog/receipt"
@@ -37,6 +39,16 @@ func TestTaint(t *testing.T) {
 	if d := w.expect(run, before, receipt.Approved).Receipt.Decision; !d.Tainted || !d.Approvals[0].Tainted {
 		t.Errorf("the allow is %+v", d)
 	}
+}
+
+func TestAChildEndsWithTheTokenThatStartedIt(t *testing.T) {
+	w := newWorld(t)
+	parent := w.session("long")
+	w.wait(gate.DefaultLimits.Token - time.Minute)
+	run := child(parent)
+	w.expect(run, read, receipt.PolicyAllow)
+	w.wait(time.Minute)
+	wantStatus(t, errorOf(run.Authorize(ctx, read)), http.StatusUnauthorized, "expired")
 }
 
 func TestUnderstatingTheRiskLocksTheRun(t *testing.T) {

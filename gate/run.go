@@ -49,7 +49,7 @@ func (g *Gate) StartRun(ctx context.Context, caller *Caller, req *api.StartRun) 
 			return err
 		}
 		size := tx.Size()
-		if c.Index, err = g.findOrOpenRun(tx, actor, caller.actor.Run, req.Session, now); err != nil {
+		if c.Index, err = g.findOrOpenRun(tx, actor, caller, req.Session, now); err != nil {
 			return err
 		}
 		if c.Index == size {
@@ -71,17 +71,22 @@ func (g *Gate) StartRun(ctx context.Context, caller *Caller, req *api.StartRun) 
 }
 
 // findOrOpenRun returns the session's live run, and else opens one.
-func (g *Gate) findOrOpenRun(tx *log.Tx, actor *receipt.Actor, parent uint64, session string, now receipt.Time) (index uint64, err error) {
-	run := &receipt.Run{Expires: now.Add(g.cfg.Limits.Run), Parent: parent}
+func (g *Gate) findOrOpenRun(tx *log.Tx, actor *receipt.Actor, caller *Caller, session string, now receipt.Time) (index uint64, err error) {
+	run := &receipt.Run{Expires: now.Add(g.cfg.Limits.Run), Parent: caller.actor.Run}
 	if session == "" {
 		// It can get no second token, so it ends with its first.
-		if run.Expires = min(run.Expires, now.Add(g.cfg.Limits.Token)); parent != 0 {
-			run.Expires = min(run.Expires, g.ledger.Runs[parent].Expires)
+		if run.Expires = min(run.Expires, now.Add(g.cfg.Limits.Token)); caller.kind == asRun {
+			run.Expires = min(run.Expires, caller.credential.Expires) // else a token could outlive itself in its children
 		}
 		return g.record(tx, &receipt.Receipt{Time: now, Actor: actor, Run: run})
 	}
 	key := hashKey(prefixSession, g.vault.blind("session", actor.Agent, session))
 	if value, err := tx.Get(key); err == nil {
+		if len(value) == 0 {
+			return 0, ErrGone.with("this session has ended, because its state was lost").hint(`start a run with another "session"`)
+		} else if len(value) != 8 {
+			return 0, corrupt("a session is unreadable")
+		}
 		if run.Continues = binary.BigEndian.Uint64(value); g.ledger.Run(run.Continues, now) != nil {
 			return run.Continues, nil
 		}

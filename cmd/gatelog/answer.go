@@ -28,6 +28,7 @@ asks. Without REQUEST it goes through each one that waits for you. A script,
 which cannot be asked, must name the hash.`,
 	})
 	a.cmd.Flags().DurationVar(&a.validFor, "valid-for", a.validFor, "how long the approval lasts, if its request does not end first")
+	a.cmd.Flags().BoolVar(&a.tainted, "tainted", false, "with --action-hash, approve even if the run has become tainted since the hold")
 	return a.cmd
 }
 
@@ -45,6 +46,7 @@ type answering struct {
 	verdict  receipt.Verdict
 	hash     string
 	validFor time.Duration
+	tainted  bool
 
 	tty      *terminal.Terminal
 	approver *client.Approver
@@ -123,6 +125,9 @@ func (a *answering) checkAnswerable(q *client.Request) error {
 	}
 	if !q.Wants(a.approver.Self) {
 		return fmt.Errorf("request %v needs %v, and %s, with this key, is not that", q.ID, q.Needs, a.approver.Self.Person)
+	}
+	if d := q.Receipt.Decision; a.hash != "" && d != nil && q.Tainted && !d.Tainted && !a.tainted {
+		return cli.Hint(fmt.Errorf("the run of request %v has become TAINTED since the hold", q.ID), "look at it again, and then pass --tainted")
 	}
 	if err := q.CheckWhole(); err != nil {
 		return cli.Hint(fmt.Errorf("request %v: %w", q.ID, err), `"gatelog reject %v" closes it, and the agent can ask again`, q.ID)
