@@ -79,8 +79,13 @@ func (c *Caller) mayApprove(needs receipt.Needs, owner string) bool {
 
 // mayReadReceipt reports whether r, at index, is the caller's own or theirs to approve.
 func (c *Caller) mayReadReceipt(index uint64, r *receipt.Receipt) bool {
-	actor, needs, by := r.Actor, receipt.Needs(nil), ""
-	switch {
+	actor, needs, by := parties(index, r)
+	return !c.revoked && (c.mayRead(actor, needs) || c.kind == asApprover && by == c.approver.Person)
+}
+
+// parties returns whose run r is part of, who must approve it, and which person did it.
+func parties(index uint64, r *receipt.Receipt) (actor *receipt.Actor, needs receipt.Needs, by string) {
+	switch actor = r.Actor; {
 	case r.Run != nil:
 		actor = new(*r.Actor)
 		actor.Run = index
@@ -97,5 +102,5 @@ func (c *Caller) mayReadReceipt(index uint64, r *receipt.Receipt) bool {
 	case r.Erasure != nil:
 		by = r.Erasure.By
 	}
-	return !c.revoked && (c.mayRead(actor, needs) || c.kind == asApprover && by == c.approver.Person)
+	return actor, needs, by
 }

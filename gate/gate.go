@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gatelog/gatelog/gate/index"
 	"github.com/gatelog/gatelog/gate/secrets"
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/keys"
@@ -43,6 +44,8 @@ type Limits struct {
 	Run     time.Duration // a run that renews its token through a session
 	Request time.Duration // a hold or a proposal
 	Witness time.Duration // the wait for cosignatures
+	// Retention is how long disclosures and notes are kept. By default they are kept until erased.
+	Retention time.Duration
 	// OpenRequests is how many requests of one agent may be open at once.
 	OpenRequests int
 }
@@ -64,6 +67,13 @@ type Config struct {
 	// Enrolled, if set, is told of all approvers' keys at start and whenever they change.
 	Enrolled func(Roster)
 
+	// Damaged, if set, durably records why the gate went into quarantine. Pass that
+	// back as Damage at each start until [Fsck] finds none, and the quarantine holds.
+	Damaged func(Finding) error
+	Damage  *Finding
+	// ScrubInterval is the time between two checks of all that is stored.
+	ScrubInterval time.Duration
+
 	Now    func() time.Time
 	Random io.Reader // must be safe for concurrent use
 	Logger *slog.Logger
@@ -76,6 +86,7 @@ type Gate struct {
 	signer  *receipt.Signer
 	vault   *vault
 	secrets *secrets.Scanner
+	index   *index.Index
 
 	witnesses     *gather.Gatherer
 	witnessPolicy struct {
@@ -83,6 +94,13 @@ type Gate struct {
 		*quorum.Policy
 	}
 	background sync.WaitGroup
+	purging    sync.Mutex
+
+	quarantine struct {
+		sync.Mutex
+		logged, kept bool
+	}
+	salvaged bool // damage kept the state from loading
 
 	// mu guards what follows. Only the sequencer changes the ledger, and it does
 	// so ahead of the disk: whatever is read here is a guess until update or view
@@ -95,6 +113,7 @@ type Gate struct {
 	credentials  map[receipt.Hash]*credential
 	amounts      map[account]*big.Rat
 	asked        map[string][]uint64      // by agent: its requests that may be open
+	whole        map[uint64]bool          // the holds whose secrets are kept for their approvers
 	answered     map[uint64]chan struct{} // by request: closed when its state may have changed
 	releasing    map[uint64]chan struct{} // by allow: closed when its wait for witnesses is over
 	nextSnapshot uint64
@@ -104,7 +123,7 @@ type Gate struct {
 func newGate(cfg Config) (*Gate, log.Config, error) {
 	l, d := &cfg.Limits, DefaultLimits
 	*l = Limits{cmp.Or(l.Token, d.Token), cmp.Or(l.Run, d.Run), cmp.Or(l.Request, d.Request), cmp.Or(l.Witness, d.Witness),
-		cmp.Or(l.OpenRequests, d.OpenRequests)}
+		l.Retention, cmp.Or(l.OpenRequests, d.OpenRequests)}
 	if min(l.Token, l.Run, l.Request, l.Witness) < time.Millisecond || l.OpenRequests < 1 || l.Run > ledger.MaxRunLifetime || l.Request > ledger.MaxRequestLifetime {
 		return nil, log.Config{}, ErrInvalid.with("limits are positive, a run's lifetime at most %v and a request's at most %v",
 			ledger.MaxRunLifetime, ledger.MaxRequestLifetime)
@@ -128,32 +147,40 @@ func newGate(cfg Config) (*Gate, log.Config, error) {
 		credentials: map[receipt.Hash]*credential{},
 		amounts:     map[account]*big.Rat{},
 		asked:       map[string][]uint64{},
+		whole:       map[uint64]bool{},
 		answered:    map[uint64]chan struct{}{},
 		releasing:   map[uint64]chan struct{}{},
-	}, log.Config{Signer: logSigner}, errors.Join(err1, err2, err3)
+	}, log.Config{Signer: logSigner, Salvage: true}, errors.Join(err1, err2, err3)
 }
 
 // Open resumes the gate in cfg.Store. It refuses, having signed nothing, if a
-// witness has seen more of the log than the store has.
+// witness has seen more of the log than the store has. On damage it returns a
+// gate in quarantine, if the log's size and root can still be read.
 func Open(ctx context.Context, cfg Config) (*Gate, error) {
-	g, logConfig, err := newGate(cfg)
+	scanner, err := secrets.New()
 	if err != nil {
 		return nil, err
 	}
-	if g.secrets, err = secrets.New(); err != nil {
+	g, err := openLog(cfg)
+	if err != nil {
 		return nil, err
 	}
-	if g.log, err = log.Open(cfg.Store, logConfig); err != nil {
-		return nil, err
-	}
-	if err = g.load(); err == nil {
+	g.secrets = scanner
+	if err = g.loadOrSalvage(); err == nil {
 		err = g.startWitnesses(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, g.log.Close())
 	}
+	g.startIndex()
+	if g.Quarantine() != nil {
+		return g, nil //nolint:nilerr // it still serves its evidence
+	}
 	g.announce(g.roster())
-	if err := g.abandonWithheld(ctx); err != nil {
+	g.background.Go(g.watchDamage)
+	g.background.Go(g.scrub)
+	g.background.Go(g.forget)
+	if err := g.abandonWithheld(ctx); err != nil && g.Quarantine() == nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
@@ -163,9 +190,12 @@ func Open(ctx context.Context, cfg Config) (*Gate, error) {
 // returns the fault, if one stopped it earlier. The caller closes the store.
 func (g *Gate) Close() error {
 	saved := g.witnesses.Close()
+	if errors.Is(saved, log.ErrReadOnly) {
+		saved = nil // a gate in quarantine saves nothing
+	}
 	err := cmp.Or(g.log.Close(), saved)
 	g.background.Wait()
-	return err
+	return cmp.Or(err, g.keepQuarantine())
 }
 
 // Done is closed when the gate has stopped, through Close or a fault of its storage.
@@ -173,7 +203,7 @@ func (g *Gate) Done() <-chan struct{} { return g.log.Done() }
 
 // Health says why the gate cannot decide calls, if it cannot.
 func (g *Gate) Health() error {
-	if err := g.log.Err(); err != nil {
+	if err := cmp.Or(g.log.Err(), g.Quarantine()); err != nil {
 		return err
 	}
 	_, err := g.refreshWitnesses()

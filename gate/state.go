@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -19,6 +20,7 @@ const (
 	prefixAmount      = 'a' // run or agent → the sum of its amounts, sealed
 	prefixCosigned    = 'c' // the witnesses' latest checkpoints
 	prefixDisclosure  = 'd' // index → the action without its secrets, sealed
+	prefixPurge       = 'e' // a range whose deleted values the store's files may still hold
 	prefixWithheld    = 'h' // index → nothing, while an allow waits for witnesses
 	prefixIdempotency = 'i' // the run's end, the run, blinded key → index, blinded request
 	prefixDataKey     = 'k' // a check value of the data key
@@ -27,9 +29,10 @@ const (
 	prefixNote        = 'n' // index → the agent's words, masked and sealed
 	prefixPolicy      = 'p' // digest → text
 	prefixPattern     = 'r' // hash → a resource's pattern, sealed
-	prefixSession     = 's' // blinded agent and session → run
+	prefixSession     = 's' // blinded agent and session → run, or nothing if its state was lost
 	prefixToken       = 't' // hash → credential
 	prefixWhole       = 'w' // index → a held action with its secrets, sealed, until its request is settled
+	prefixIndex       = 'x' // the index of receipts, which is built anew if it is dropped
 )
 
 // stateKey joins a prefix and numbers, so that keys sort as the numbers do.
@@ -104,7 +107,7 @@ func (g *Gate) record(tx *log.Tx, r *receipt.Receipt) (index uint64, err error) 
 // update runs fn in log order with g.mu held, and returns once all that it
 // staged or saw is on disk.
 func (g *Gate) update(ctx context.Context, fn func(tx *log.Tx, now receipt.Time) error) ([]*tile.Proof, error) {
-	if err := g.alarm(); err != nil {
+	if err := cmp.Or(g.Quarantine(), g.alarm()); err != nil {
 		return nil, err
 	}
 	commit, err := g.log.Update(ctx, func(tx *log.Tx) error {
@@ -118,6 +121,10 @@ func (g *Gate) update(ctx context.Context, fn func(tx *log.Tx, now receipt.Time)
 		g.tidy(tx, now)
 		return nil
 	})
+	// Damage found while the update waited withholds even what is on disk.
+	if err := g.Quarantine(); err != nil {
+		return nil, err
+	}
 	if v, ok := errors.AsType[*ledger.Violation](err); ok {
 		if v.Rule == ledger.RuleRunLive {
 			return nil, errRunEnded
@@ -134,6 +141,9 @@ func (g *Gate) view(ctx context.Context, caller *Caller, fn func(now receipt.Tim
 	_, err := g.log.Update(ctx, func(*log.Tx) error {
 		g.mu.Lock()
 		defer g.mu.Unlock()
+		if g.ledger.Size < g.log.Tree().Size {
+			return g.Quarantine() // only damage leaves the ledger short
+		}
 		now := g.clock.now()
 		if err := g.confirm(caller, now); err != nil {
 			return err

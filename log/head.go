@@ -24,6 +24,8 @@ type head struct {
 	// arrays, past the lengths that this one sees.
 	partial [maxHeight / tile.Height][]byte
 	signed  atomic.Pointer[tile.Signed]
+	// superseded is closed when a later head is durable.
+	superseded chan struct{}
 	// doubt is the damage that keeps the edge from giving the root. Such a head
 	// has no peaks or partial tiles, and is never signed.
 	doubt error

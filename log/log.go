@@ -157,7 +157,7 @@ func newLog(s store.Store, cfg Config) (*Log, error) {
 }
 
 func (l *Log) start(h *head) {
-	l.head.Store(h)
+	l.publish(h)
 	go l.sequence()
 }
 

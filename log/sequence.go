@@ -90,7 +90,7 @@ func (l *Log) commit(b *batch) (tree tile.Tree, signed *tile.Signed, err error) 
 		if signed, err = l.sign(h); err != nil {
 			return tree, nil, err
 		}
-		l.head.Store(h)
+		l.publish(h)
 		tree = g.tree()
 	}
 	return tree, signed, l.Err()

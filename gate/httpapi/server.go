@@ -50,8 +50,10 @@ func New(g *gate.Gate, opts Options) http.Handler {
 	route(post, "/v1/approvals", s.private(call(g.Answer)))
 	route(post, "/v1/proposals", s.private(call(g.Propose)))
 	route(post, "/v1/revocations", s.private(call(g.Revoke)))
+	route(post, "/v1/erasures", s.private(call(g.Erase)))
 	route(get, "/v1/authority", s.private(query(g.Authority)))
 
+	route(get, "/v1/receipts", s.private(s.receipts))
 	route(get, "/v1/receipts/{index}", s.private(s.evidence))
 	route(get, "/v1/receipts/{index}/action", s.private(s.disclosure))
 	route(get, "/v1/disclosures", s.private(s.disclosures))
