@@ -60,6 +60,9 @@ var (
 
 // Authenticate says whose a bearer token is.
 func (g *Gate) Authenticate(token string) (*Caller, error) {
+	if g.salvaged {
+		return g.authenticateSalvaged(token)
+	}
 	if strings.HasPrefix(token, api.PassPrefix) {
 		return g.checkPass(token)
 	}
@@ -84,7 +87,7 @@ func (g *Gate) Authenticate(token string) (*Caller, error) {
 	}
 	if c.Sealed != nil {
 		if err := g.vault.open(c.Sealed, &caller.labels); err != nil {
-			return nil, err
+			return nil, g.notice(err)
 		}
 	}
 	return caller, nil
@@ -146,6 +149,9 @@ func (g *Gate) loadCredentials() error {
 	return g.log.Scan(stateKey(prefixToken), stateKey(prefixToken+1), func(key, value []byte) error {
 		c := new(credential)
 		g.credentials[receipt.Hash(key[1:])] = c
-		return canonical.Unmarshal(value, c)
+		if err := canonical.Unmarshal(value, c); err != nil {
+			return corrupt("a token's record is unreadable")
+		}
+		return nil
 	})
 }

@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/receipt"
 )
 
@@ -71,7 +73,16 @@ func (g *Gate) sealAction(c *call, found findings) []byte {
 // storedAction returns the record under prefixDisclosure or prefixWhole for the decision at index.
 func (g *Gate) storedAction(prefix byte, index uint64) (*storedAction, error) {
 	stored := new(storedAction)
-	return stored, g.vault.load(g.log.Get, stateKey(prefix, index), stored)
+	return stored, g.loadBeside(prefix, index, stored)
+}
+
+// loadBeside opens a record that is kept beside the receipt at index.
+func (g *Gate) loadBeside(prefix byte, index uint64, into any) error {
+	err := g.vault.load(g.log.Get, stateKey(prefix, index), into)
+	if errors.Is(err, errUnsealing) {
+		return g.notice(&log.CorruptError{Index: index, Err: err})
+	}
+	return err
 }
 
 // action returns what can be disclosed, or nil if nothing can.

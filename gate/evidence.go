@@ -103,9 +103,9 @@ func (g *Gate) receipt(index uint64) (*receipt.Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := receipt.Parse(entry)
+	parsed, err := parseEntry(index, entry)
 	if err != nil {
-		return nil, err
+		return nil, g.notice(err)
 	}
 	return &parsed.Receipt, nil
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -9,27 +10,27 @@ import (
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
-	"github.com/gatelog/gatelog/receipt/ledger"
 )
 
 // load rebuilds the gate's memory: the ledger from its snapshot and the
 // entries after it, then the side state.
 func (g *Gate) load() error {
-	if snapshot, err := g.log.Get(stateKey(prefixSnapshot)); err == nil {
-		if g.ledger, err = ledger.Restore(snapshot); err != nil {
-			return err
-		}
-	} else if !errors.Is(err, log.ErrNotFound) {
+	if err := g.checkKeys(); err != nil && !errors.Is(err, log.ErrCorrupt) {
 		return err
 	}
+	restored, err := g.loadSnapshot()
+	if err != nil {
+		return err
+	}
+	g.ledger = restored
 	size := g.log.Tree().Size
-	err := g.log.Entries(g.ledger.Size, size, func(index uint64, entry []byte) error {
-		r, err := receipt.Parse(entry)
-		if err == nil {
-			err = g.ledger.Apply(&r.Receipt, tile.LeafHash(entry))
-		}
+	_, err = g.log.Scrub(context.Background(), g.ledger.Size, size, func(index uint64, entry []byte) error {
+		r, err := parseEntry(index, entry)
 		if err != nil {
-			return fmt.Errorf("%w: entry %d: %w", log.ErrCorrupt, index, err)
+			return err
+		}
+		if err := g.ledger.Apply(&r.Receipt, tile.LeafHash(entry)); err != nil {
+			return corruptAt(index, "the receipt breaks %v", err)
 		}
 		return nil
 	})
@@ -38,12 +39,6 @@ func (g *Gate) load() error {
 		return err
 	case size == 0 || g.ledger.Size != size:
 		return fmt.Errorf("%w: it has %d entries, and the gate's state covers %d", log.ErrCorrupt, size, g.ledger.Size)
-	case g.ledger.Genesis.ReceiptKey != g.cfg.Keys.Receipt.Public():
-		return errors.New("the receipt key is not the one that the log's genesis names")
-	}
-	// Under another key no session or idempotency record would be found, and nothing would say so.
-	if check, err := g.log.Get(stateKey(prefixDataKey)); err != nil || !bytes.Equal(check, g.vault.checkValue()) {
-		return errors.Join(errors.New("the data key is not the one that this gate was set up with"), err)
 	}
 	if behind := g.ledger.Now.Sub(receipt.TimeOf(g.cfg.Now())); behind > time.Minute {
 		g.cfg.Logger.Warn("the clock is behind the log, so receipts go on from the log's time", "behind", behind)
@@ -62,5 +57,33 @@ func (g *Gate) load() error {
 	if g.catalog, err = g.loadCatalog(g.ledger.Resources); err != nil {
 		return err
 	}
-	return errors.Join(g.loadCredentials(), g.loadAmounts())
+	return errors.Join(g.loadCredentials(), g.loadAmounts(), g.loadWhole())
+}
+
+// checkKeys tells the wrong keys from damage, which they would otherwise pass for.
+func (g *Gate) checkKeys() error {
+	// Under another key no session or idempotency record would be found, and nothing would say so.
+	check, err := g.log.Get(stateKey(prefixDataKey))
+	if err != nil {
+		return g.notice(missing(err, "the data key's check value"))
+	}
+	if !bytes.Equal(check, g.vault.checkValue()) {
+		return errors.New("the data key is not the one that this gate was set up with")
+	}
+	_, err = g.log.Scrub(context.Background(), 0, min(1, g.log.Tree().Size), func(index uint64, entry []byte) error {
+		r, err := parseEntry(index, entry)
+		if err == nil && r.Genesis != nil && r.Genesis.ReceiptKey != g.cfg.Keys.Receipt.Public() {
+			return errors.New("the receipt key is not the one that the log's genesis names")
+		}
+		return err
+	})
+	return err
+}
+
+// missing explains a failed read of a record that must exist.
+func missing(err error, what string) error {
+	if errors.Is(err, log.ErrNotFound) {
+		return corrupt("%s is missing", what)
+	}
+	return fmt.Errorf("reading %s: %w", what, err)
 }

@@ -30,7 +30,7 @@ func (n note) keep(tx *log.Tx, index uint64) {
 
 // note returns the words beside the receipt at index, if there are any.
 func (g *Gate) note(index uint64) (words string, err error) {
-	if err = g.vault.load(g.log.Get, stateKey(prefixNote, index), &words); errors.Is(err, log.ErrNotFound) {
+	if err = g.loadBeside(prefixNote, index, &words); errors.Is(err, log.ErrNotFound) {
 		return "", nil
 	}
 	return words, err

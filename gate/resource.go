@@ -126,7 +126,7 @@ func (g *Gate) loadCatalog(resources map[string]*ledger.Resource) (*catalog, err
 
 func (g *Gate) loadPattern(get func([]byte) ([]byte, error), hash receipt.Hash) (p receipt.Pattern, err error) {
 	if err := g.vault.load(get, hashKey(prefixPattern, hash), &p); err != nil {
-		return p, fmt.Errorf("reading pattern %v: %w", hash, err)
+		return p, missing(err, "pattern "+hash.String())
 	}
 	if p.Hash() != hash {
 		return p, fmt.Errorf("%w: pattern %v has another hash", log.ErrCorrupt, hash)

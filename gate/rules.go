@@ -29,14 +29,22 @@ func compile(text []byte) (*rules, error) {
 func policyKey(digest receipt.Hash) []byte { return hashKey(prefixPolicy, digest) }
 
 func loadRules(get func([]byte) ([]byte, error), digest receipt.Hash) (*rules, error) {
+	text, err := policyText(get, digest)
+	if err != nil {
+		return nil, err
+	}
+	return compile(text)
+}
+
+func policyText(get func([]byte) ([]byte, error), digest receipt.Hash) ([]byte, error) {
 	text, err := get(policyKey(digest))
 	if err != nil {
-		return nil, fmt.Errorf("reading policy %v: %w", digest, err)
+		return nil, missing(err, "policy "+digest.String())
 	}
 	if receipt.PolicyDigest(text) != digest {
 		return nil, fmt.Errorf("%w: the text of policy %v has another digest", log.ErrCorrupt, digest)
 	}
-	return compile(text)
+	return text, nil
 }
 
 // Policies lists the policies that the log names.

@@ -21,11 +21,11 @@ func (g *Gate) startWitnesses(ctx context.Context) error {
 		return err
 	}
 	saved, err := g.log.Get(stateKey(prefixCosigned))
-	if err != nil && !errors.Is(err, log.ErrNotFound) {
+	if err != nil && !errors.Is(err, log.ErrNotFound) && !errors.Is(err, log.ErrCorrupt) {
 		return err
 	}
 	g.witnessPolicy.Policy = policy
-	g.witnesses, err = gather.New(gather.Config{
+	config := gather.Config{
 		Log: g.log, Policy: policy, Logger: g.cfg.Logger, Saved: saved,
 		Save: func(state []byte) error {
 			_, err := g.log.Update(context.Background(), func(tx *log.Tx) error {
@@ -34,13 +34,18 @@ func (g *Gate) startWitnesses(ctx context.Context) error {
 			})
 			return err
 		},
-	})
+	}
+	if g.witnesses, err = gather.New(config); errors.Is(err, log.ErrCorrupt) {
+		config.Saved = nil // a damaged tree cannot vouch for them
+		g.witnesses, err = gather.New(config)
+	}
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.cfg.Limits.Witness)
 	defer cancel()
-	if err := g.witnesses.Check(ctx); err != nil {
+	// A log in quarantine cannot grow, so it cannot fork either.
+	if err := g.witnesses.Check(ctx); err != nil && g.log.Damage() == nil {
 		return alarmed(err)
 	}
 	g.witnesses.Start()

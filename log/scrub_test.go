@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/store/pebble"
@@ -125,6 +126,16 @@ func TestRebuildTiles(t *testing.T) {
 	wantErr(t, "rebuilt", scrub(f.Log), nil)
 }
 
+func flipInTables(dir string, stored []byte) {
+	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.sst"))) {
+		data := must(os.ReadFile(path))
+		if at := bytes.Index(data, stored); at >= 0 {
+			data[at] ^= 1
+			must(0, os.WriteFile(path, data, 0o600))
+		}
+	}
+}
+
 func TestFlippedBitInATable(t *testing.T) {
 	dir, random := t.TempDir(), rand.NewChaCha8([32]byte{})
 	s := must(pebble.Create(dir))
@@ -138,13 +149,7 @@ func TestFlippedBitInATable(t *testing.T) {
 	}))
 	victim := must(l.Entry(300))
 	must(0, errors.Join(l.Close(), s.Purge(nil, nil), s.Close()))
-	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.sst"))) {
-		data := must(os.ReadFile(path))
-		if at := bytes.Index(data, victim[100:130]); at >= 0 {
-			data[at] ^= 1
-			must(0, os.WriteFile(path, data, 0o600))
-		}
-	}
+	flipInTables(dir, victim[100:130])
 
 	s = must(pebble.Open(dir))
 	defer s.Close()
@@ -160,4 +165,27 @@ func TestFlippedBitInATable(t *testing.T) {
 	(&fixture{db: &hookedStore{Store: s}}).damage(entryKey(0), must(l.Entry(0)))
 	wantErr(t, "compaction", s.Purge(nil, nil), log.ErrCorrupt)
 	wantErr(t, "a proof", verify(must(l.Prove(400, must(l.Checkpoint())))), nil)
+}
+
+func TestRebuildReplacesADamagedTableOfTiles(t *testing.T) {
+	dir := t.TempDir()
+	s := must(pebble.Create(dir))
+	f := &fixture{Log: must(log.Create(s, log.Config{Signer: key}, nil))}
+	f.growTo(2000)
+	victim := must(f.Tile(tile.At(0, 3, 2000)))
+	must(0, errors.Join(f.Close(), s.Purge(nil, nil), s.Close()))
+	flipInTables(dir, victim[:30])
+
+	s = must(pebble.Open(dir))
+	defer s.Close()
+	must(0, log.RebuildTiles(t.Context(), s, log.Config{Signer: key}))
+	l := must(log.Open(s, log.Config{Signer: key}))
+	defer l.Close()
+	wantErr(t, "rebuilt", scrub(l), nil)
+	// Pebble drops the table in the background, once it has seen the deletion.
+	for deadline := time.Now().Add(5 * time.Second); s.Purge(nil, nil) != nil; {
+		if time.Now().After(deadline) {
+			t.Fatal("the damaged table is still in the way of compactions")
+		}
+	}
 }

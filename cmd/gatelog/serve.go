@@ -44,6 +44,8 @@ func serveCommand() *cobra.Command {
 			return cli.Hint(err, `put back what is missing, or start over in another folder with "gatelog init"`)
 		case errors.Is(err, log.ErrWrongKey):
 			return cli.Hint(err, "the origin in %s, and the keys, must be those that the gate was set up with", datadir.ConfigFile)
+		case errors.Is(err, log.ErrCorrupt):
+			return cli.Hint(err, `see what is damaged with "gatelog fsck%v"`, folder)
 		case errors.Is(err, pebble.ErrLocked):
 			return cli.Hint(err, "this gate is already running")
 		default:

@@ -6,6 +6,7 @@
 //	auditor.token  reads everything, changes nothing
 //	keys/          the gate's secrets
 //	db/            the log, and all state
+//	quarantine     the damage that the gate found, until fsck passes
 //	url            where the gate listens, for clients on this machine
 package datadir
 
@@ -26,13 +27,14 @@ type Dir string
 
 // The names in a gate's folder.
 const (
-	ConfigFile   = "gatelog.toml"
-	TrustFile    = "trust.txt"
-	AgentToken   = "agent.token"
-	AuditorToken = "auditor.token"
-	keysDir      = "keys"
-	dbDir        = "db"
-	urlFile      = "url"
+	ConfigFile     = "gatelog.toml"
+	TrustFile      = "trust.txt"
+	AgentToken     = "agent.token"
+	AuditorToken   = "auditor.token"
+	keysDir        = "keys"
+	dbDir          = "db"
+	quarantineFile = "quarantine"
+	urlFile        = "url"
 )
 
 // contents are what Init makes.

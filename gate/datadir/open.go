@@ -21,6 +21,14 @@ var ErrLogGone = errors.New("the log is gone, and a new one under the same keys 
 
 func (d Dir) logGone() error { return fmt.Errorf("%s: %w", d.Path(dbDir), ErrLogGone) }
 
+func (d Dir) openDB() (*pebble.Store, error) {
+	db, err := pebble.Open(d.Path(dbDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, d.logGone()
+	}
+	return db, err
+}
+
 // An Instance is a running gate, with its HTTP API.
 type Instance struct {
 	*gate.Gate
@@ -35,15 +43,14 @@ func (d Dir) Open(ctx context.Context, cfg *Config, logger *slog.Logger) (*Insta
 	if err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(d.Path(dbDir))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, d.logGone()
-	} else if err != nil {
+	db, err := d.openDB()
+	if err != nil {
 		return nil, err
 	}
 	trust := &ownTrust{dir: d, origin: cfg.Origin, logKey: keys.Log.Public()}
 	g, err := gate.Open(ctx, gate.Config{
 		Origin: cfg.Origin, Store: db, Keys: keys, Limits: cfg.limits(), Logger: logger,
+		Damage: d.damage(), Damaged: d.setDamage, ScrubInterval: cfg.ScrubInterval.d,
 		Witnesses: trust.witnesses,
 		Enrolled: func(roster gate.Roster) {
 			if err := d.listApprovers(roster); err != nil {

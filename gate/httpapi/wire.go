@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,6 +137,9 @@ var statuses = map[error]int{
 // fail answers with err as a problem. The text of an unforeseen error is for
 // the operator alone.
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(err, log.ErrCorrupt) || errors.Is(err, log.ErrReadOnly) {
+		err = cmp.Or(s.gate.Quarantine(), err)
+	}
 	p, _ := errors.AsType[*api.Problem](err)
 	switch refusal, refused := errors.AsType[*gate.Error](err); {
 	case p != nil:

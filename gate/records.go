@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"math/big"
+
+	"github.com/gatelog/gatelog/canonical"
+	"github.com/gatelog/gatelog/log"
+	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/receipt"
+)
+
+var errPageFull = errors.New("the page is full")
+
+// checkState reads every record of the side state, a page at a time: a long
+// scan would keep erased values on the disk.
+func (c *checker) checkState(ctx context.Context) error {
+	const page = 1024
+	for prefix := byte('a'); prefix <= 'z'; prefix++ {
+		next := stateKey(prefix)
+		for more := true; more; {
+			var n int
+			var stop error
+			err := c.log.Scan(next, stateKey(prefix+1), func(key, value []byte) error {
+				if n++; n > page {
+					next = bytes.Clone(key)
+					return errPageFull
+				}
+				if stop = c.checkRecord(key, value); errors.Is(stop, log.ErrCorrupt) {
+					stop = c.found(bytes.Clone(key), stop)
+				}
+				return stop
+			})
+			if more = errors.Is(err, errPageFull); more {
+				err = c.rest(ctx)
+			} else if stop == nil && errors.Is(err, log.ErrCorrupt) {
+				err = c.found(nil, err)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// number returns the i-th number of a [stateKey], or 0 if it has none.
+func number(key []byte, i int) uint64 {
+	if len(key) < 1+8*(i+1) {
+		return 0
+	}
+	return binary.BigEndian.Uint64(key[1+8*i:])
+}
+
+// checkRecord reports a record that the gate would not have written. Those that
+// receipts name are checked with their receipts.
+func (c *checker) checkRecord(key, value []byte) error {
+	var what string
+	var sound bool
+	switch key[0] {
+	case prefixDisclosure, prefixWhole:
+		return c.checkAction(number(key, 0), value)
+	case prefixNote:
+		if c.vault.open(value, new(string)) != nil {
+			return corruptAt(number(key, 0), "the receipt's note does not open")
+		}
+		return nil
+	case prefixAmount:
+		var sum string
+		what, sound = "a sum of amounts", c.vault.open(value, &sum) == nil && new(big.Rat).UnmarshalText([]byte(sum)) == nil
+	case prefixIdempotency:
+		what, sound = "an idempotency record", len(value) == 8+tile.HashSize
+	case prefixMarks:
+		what, sound = "the record of a run's marks", canonical.Unmarshal(value, new(receipt.Marks)) == nil
+	case prefixSession:
+		what, sound = "a session", len(value) == 8 || len(value) == 0
+	case prefixToken:
+		var t credential
+		what, sound = "a token's record", canonical.Unmarshal(value, &t) == nil && (t.Sealed == nil || c.vault.open(t.Sealed, new(labels)) == nil)
+	default:
+		return nil
+	}
+	if !sound {
+		return corrupt("%s is unreadable", what)
+	}
+	return nil
+}
+
+func (c *checker) checkAction(index uint64, sealed []byte) error {
+	var stored storedAction
+	if c.vault.open(sealed, &stored) != nil {
+		return corruptAt(index, "the receipt's disclosure does not open")
+	}
+	if index >= c.verified {
+		return nil // its receipt is too new, or past other damage
+	}
+	r, err := c.receipt(index)
+	if err != nil {
+		return err
+	}
+	if a := stored.action(); r.Decision == nil || r.Decision.Action != stored.Hash || a != nil && a.Hash() != stored.Hash {
+		return corruptAt(index, "the receipt's disclosure is of another action")
+	}
+	return nil
+}
