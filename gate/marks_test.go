@@ -20,11 +20,11 @@ var (
 func TestTaint(t *testing.T) {
 	w := newWorld(t)
 	run, clean := w.run(), w.run()
-	elder := child(run)
+	elder, reader := child(run), child(run)
 	w.expect(run, send, receipt.PolicyAllow)
 	before := w.approved(run, push)
 	stale := must(w.alice.Request(ctx, w.hold(run, push).Request))
-	if !w.expect(run, fetch, receipt.PolicyAllow).Tainted {
+	if !w.expect(reader, fetch, receipt.PolicyAllow).Tainted {
 		t.Error("the answer does not say that the run is tainted")
 	}
 	for _, tainted := range []*client.Run{run, elder, child(run)} {

@@ -80,7 +80,9 @@ func (l *Ledger) allow(r *receipt.Receipt, run *Run, used *Request, now receipt.
 		}
 	}
 	l.charge(run)
-	run.Own.Tainted = run.Own.Tainted || r.Decision.Taints
+	if r.Decision.Taints {
+		l.Root(run).Own.Tainted = true
+	}
 	if len(run.Open) == MaxOpenAllows {
 		run.Open = run.Open[1:]
 	}

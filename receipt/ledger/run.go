@@ -49,8 +49,8 @@ func (l *Ledger) Lineage(run *Run) iter.Seq[*Run] {
 	}
 }
 
-// Root returns the last of a run's lineage. It bears the lock for all of them,
-// so that a run cannot have its children take the blame.
+// Root returns the last of a run's lineage. It bears the taint and the lock for
+// all its descendants, so that a run cannot have a child do its dirty work.
 func (l *Ledger) Root(run *Run) (root *Run) {
 	for root = range l.Lineage(run) { //nolint:revive // the last value is the point
 	}

@@ -47,7 +47,7 @@ func (q *inquiry) cause(mark api.Mark) (*report.Row, error) {
 		switch mark {
 		case api.Frozen:
 			return true, nil
-		case api.Locked: // all runs that descend from one share a lock
+		case api.Locked, api.Tainted: // all runs that descend from one share these
 			theirs, err := q.lineage(run)
 			return slices.Contains(theirs, oldest), err
 		}
