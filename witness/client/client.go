@@ -24,9 +24,12 @@ import (
 var (
 	// ErrUnknownLog stands for both 404 and 403, which witnesses use alike.
 	ErrUnknownLog = errors.New("the witness does not know this log or key")
-	// ErrInconsistent stands for 422, and for a 409 that gives no other size,
+	// ErrInconsistent stands for 422, and for a 409 that repeats the old size,
 	// which is how older witnesses report another root at the same size.
 	ErrInconsistent = errors.New("the checkpoint does not extend the one that the witness has cosigned")
+	// ErrProtocol stands for a refusal that no sound witness makes, such as a
+	// 409 with no size. It says nothing about the log.
+	ErrProtocol = errors.New("the witness's refusal breaks the protocol")
 	// ErrNoCheckpoint reports a witness that has never cosigned the log, or
 	// that has no monitoring endpoint.
 	ErrNoCheckpoint = errors.New("the witness publishes no checkpoint of this log")
@@ -90,10 +93,14 @@ func AddCheckpoint(ctx context.Context, client *http.Client, url string, r Reque
 		}
 		return cosigned, nil
 	case http.StatusConflict:
-		if size, err := tile.ParseSize(strings.TrimSpace(string(body))); err == nil && size != r.OldSize {
+		switch size, err := tile.ParseSize(strings.TrimSpace(string(body))); {
+		case err != nil:
+			class = ErrProtocol
+		case size == r.OldSize:
+			class = ErrInconsistent
+		default:
 			return tile.Signed{}, &ConflictError{size}
 		}
-		class = ErrInconsistent
 	case http.StatusUnprocessableEntity:
 		class = ErrInconsistent
 	case http.StatusNotFound, http.StatusForbidden:

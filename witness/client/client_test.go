@@ -50,7 +50,8 @@ func TestAddCheckpoint(t *testing.T) {
 		{404, "", "does not know this log or key", ErrUnknownLog},
 		{409, "7\n", "at size 7", nil},
 		{409, "5\n", "HTTP 409", ErrInconsistent},
-		{409, "", "HTTP 409", ErrInconsistent},
+		{409, "", "HTTP 409", ErrProtocol},
+		{409, "<html>", "HTTP 409", ErrProtocol},
 		{422, "", "HTTP 422", ErrInconsistent},
 		{500, "\x1b[2Koops\nmore", `HTTP 500: \u001b[2Koops`, nil},
 	} {

@@ -113,8 +113,9 @@ func TestConflicts(t *testing.T) {
 		{409, "2\n", true, nil}, // lower than the truth
 		{409, "7\n", true, nil}, // higher
 		{409, "11\n", true, ErrRolledBack},
-		{409, "", true, ErrRolledBack},
-		{422, "", true, ErrRolledBack},
+		{409, "", true, nil},
+		{409, "5\n", true, nil},
+		{422, "", true, nil},
 		{500, "", true, nil},
 		{500, "", false, context.DeadlineExceeded},
 		{200, "— a AAAAAAA=\n", false, context.DeadlineExceeded},

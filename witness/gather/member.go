@@ -106,6 +106,8 @@ func (g *Gatherer) report(m *member, err error) {
 	switch refusal, _ := errors.AsType[*client.StatusError](err); {
 	case errors.Is(err, ErrRolledBack):
 		g.raise(m.Witness, err)
+	case errors.Is(err, client.ErrProtocol) && !errors.Is(m.err, client.ErrProtocol):
+		g.cfg.Logger.Error("alarm: witness is broken, and counts as failed", "witness", m.Name, "err", err)
 	case errors.Is(err, client.ErrUnknownLog) && !errors.Is(m.err, client.ErrUnknownLog):
 		// Only the operator can end this, so an earlier failure must not hide it.
 		g.cfg.Logger.Warn("witness is not cosigning", "witness", m.Name, "err", err, "hint", refusal.Hint())
@@ -125,6 +127,7 @@ func (g *Gatherer) report(m *member, err error) {
 func (g *Gatherer) exchange(ctx context.Context, w *quorum.Witness, size uint64, cp tile.Signed) (*quorum.Cosignature, uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, submitTimeout)
 	defer cancel()
+	stated := false // the witness itself has just named size
 	for range maxConflicts {
 		old := size
 		if old > cp.Size {
@@ -140,6 +143,12 @@ func (g *Gatherer) exchange(ctx context.Context, w *quorum.Witness, size uint64,
 		case err == nil:
 			cosignature, err := verifyAnswer(w, answer)
 			return cosignature, cp.Size, err
+		case errors.Is(err, client.ErrInconsistent) && old == 0:
+			return nil, size, fmt.Errorf("%w: every tree extends the empty one, yet it says that %w", client.ErrProtocol, err)
+		case errors.Is(err, client.ErrInconsistent) && !stated:
+			// Before stopping the log, ask where the witness is: one on another root says so, and refuses again.
+			size = 0
+			continue
 		case errors.Is(err, client.ErrInconsistent):
 			return nil, size, fmt.Errorf("%w: at size %d, %w", ErrRolledBack, cp.Size, err)
 		case !conflicts:
@@ -148,7 +157,7 @@ func (g *Gatherer) exchange(ctx context.Context, w *quorum.Witness, size uint64,
 		if err := g.checkSize(conflict.Size); err != nil {
 			return nil, size, err
 		}
-		if size = conflict.Size; size > cp.Size {
+		if size, stated = conflict.Size, true; size > cp.Size {
 			return nil, size, errPassed
 		}
 	}

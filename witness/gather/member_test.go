@@ -38,3 +38,36 @@ func TestHungWitnessLeavesCheckTimeForTheRest(t *testing.T) {
 		t.Errorf("got %+v, want one failure and one cosignature", s)
 	}
 }
+
+func TestBrokenWitnessStopsOnlyWhatNeedsIt(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		body   string
+	}{{409, ""}, {409, "<html>"}, {409, "0\n"}, {422, ""}} {
+		l := testlog.New(t, origin).Grow(1, "")
+		a, b := newPeer(t, "a", l, nil), newPeer(t, "b", l, nil)
+		var logged strings.Builder
+		g := start(t, Config{Log: l, Policy: policy(l, "all", a, b), Logger: slog.New(slog.NewTextHandler(&logged, nil))})
+		must(g.Wait(patient(t), 0))
+
+		b.set(answers(http.MethodPost, c.status, c.body))
+		l.Grow(1, "")
+		if _, err := g.Wait(within(t, 100*time.Millisecond), 1); err == nil {
+			t.Errorf("%v: the quorum was met without b", c)
+		}
+		eventually(t, "b's failure shows", func() bool { return g.Status()[1].Err != nil })
+		if err := g.Alarm(); err != nil {
+			t.Fatalf("%v: %v", c, err)
+		}
+		g.SetPolicy(policy(l, "any", a, b))
+		must(g.Wait(patient(t), l.Grow(1, "").Tree().Size-1))
+
+		b.set(nil)
+		g.SetPolicy(policy(l, "all", a, b))
+		must(g.Wait(patient(t), 2))
+		must(0, g.Close())
+		if strings.Count(logged.String(), `level=ERROR msg="alarm`) != 1 {
+			t.Errorf("%v: want one alarm in:\n%s", c, &logged)
+		}
+	}
+}
