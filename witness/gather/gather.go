@@ -63,7 +63,7 @@ type Gatherer struct {
 	members []*member
 	alarms  []*alarm
 	held    holdings
-	unsaved bool
+	unsaved urgency
 	round   *round
 	wanted  uint64 // the largest size that a caller has waited for
 	waiting int
@@ -104,7 +104,7 @@ func (g *Gatherer) Close() error {
 	g.cancel()
 	g.mu.Unlock()
 	g.running.Wait()
-	return g.save()
+	return g.save(routine)
 }
 
 // SetPolicy replaces the policy. What was gathered is judged again under it,
@@ -117,7 +117,9 @@ func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 	for _, h := range held {
 		g.restore(h.signed(old), h.pinned)
 	}
-	g.unsaved = g.unsaved || len(held) > 0
+	if len(held) > 0 {
+		g.unsaved = max(g.unsaved, routine)
+	}
 	g.setAlarms(slices.DeleteFunc(g.alarms, func(a *alarm) bool {
 		return a.vkey != "" && !slices.ContainsFunc(policy.Witnesses, func(w *quorum.Witness) bool { return w.VKey == a.vkey })
 	}))
@@ -184,11 +186,11 @@ func (g *Gatherer) keepTime() {
 		}
 		g.mu.Lock()
 		g.tick()
-		due := g.unsaved && time.Since(saved) >= g.cfg.Refresh
+		due := g.unsaved != nothing && time.Since(saved) >= g.cfg.Refresh
 		g.mu.Unlock()
 		if due {
 			saved = time.Now()
-			if err := g.save(); err != nil {
+			if err := g.save(routine); err != nil {
 				g.cfg.Logger.Warn("cosignatures may not outlive a restart", "err", err)
 			}
 		}

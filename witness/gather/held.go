@@ -2,12 +2,8 @@ package gather
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/log/tile"
@@ -74,7 +70,7 @@ func (g *Gatherer) keep(base tile.Signed, pin bool, cosignatures map[string]quor
 	maps.Copy(h.cosignatures, cosignatures)
 	h.pinned = h.pinned && (pin || !g.full(h))
 	g.prune()
-	g.unsaved = true
+	g.unsaved = max(g.unsaved, routine)
 	g.notify()
 	return h
 }
@@ -127,66 +123,4 @@ func (g *Gatherer) restore(cp tile.Signed, pinned bool) {
 	if base, cosignatures, err := g.open(cp); err == nil {
 		g.keep(base, pinned, cosignatures)
 	}
-}
-
-// savedNote is an element of the JSON array that Config.Save is given.
-type savedNote struct {
-	Note   string `json:"note"`
-	Pinned bool   `json:"pinned,omitzero"`
-}
-
-func (g *Gatherer) load(saved []byte) error {
-	if len(saved) == 0 {
-		return nil
-	}
-	var notes []savedNote
-	if err := json.Unmarshal(saved, &notes); err != nil {
-		return fmt.Errorf("the saved cosignatures are damaged: %w", err)
-	}
-	for _, n := range notes {
-		cp, err := tile.ParseCheckpoint([]byte(n.Note))
-		if err == nil {
-			err = g.checkOurs(cp.Checkpoint)
-		}
-		switch {
-		case errors.Is(err, ErrRolledBack):
-			g.held = nil
-			g.setAlarms([]*alarm{{error: fmt.Errorf("by its own saved cosignatures, %w", err)}})
-			g.cfg.Save = nil // they are the evidence
-			return nil
-		case err != nil:
-			return fmt.Errorf("saved cosignatures: %w", err)
-		}
-		g.restore(cp, n.Pinned)
-	}
-	g.unsaved = false
-	return nil
-}
-
-func (g *Gatherer) save() error {
-	g.saving.Lock()
-	defer g.saving.Unlock()
-	g.mu.Lock()
-	var notes []savedNote
-	for _, h := range g.held {
-		notes = append(notes, savedNote{string(h.signed(g.policy).Note), h.pinned})
-	}
-	unsaved := g.unsaved
-	g.unsaved = false
-	g.mu.Unlock()
-	if !unsaved || g.cfg.Save == nil {
-		return nil
-	}
-
-	data, err := json.Marshal(notes)
-	if err == nil {
-		err = g.cfg.Save(data)
-	}
-	if err != nil {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.unsaved = true
-		return fmt.Errorf("saving cosignatures: %w", err)
-	}
-	return nil
 }

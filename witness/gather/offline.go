@@ -27,7 +27,7 @@ func (g *Gatherer) Request(ctx context.Context, oldSize uint64) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := g.save(); err != nil {
+	if err := g.save(routine); err != nil {
 		return nil, err
 	}
 	request, err := g.request(oldSize, base)
@@ -57,7 +57,7 @@ func (g *Gatherer) needsSeveralOffline() bool {
 }
 
 // Import takes in a checkpoint that an offline witness has cosigned, and saves
-// it. The result also counts the cosignatures already held for that checkpoint.
+// it if it is new. The result also counts the cosignatures already held for it.
 //
 // A genuine cosignature on a history that the log lacks raises the alarm.
 func (g *Gatherer) Import(note []byte) (*quorum.Result, error) {
@@ -69,7 +69,7 @@ func (g *Gatherer) Import(note []byte) (*quorum.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := g.save(); err != nil {
+	if err := g.save(urgent); err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -97,8 +97,14 @@ func (g *Gatherer) merge(cp tile.Signed) (*quorum.Result, error) {
 		return nil, err
 	}
 	if h := g.held.newest(func(h *holding) bool { return h.base.Size == cp.Size }); h != nil {
-		// An old file must not make the checkpoint look staler than it is.
-		maps.DeleteFunc(cosignatures, func(vkey string, c quorum.Cosignature) bool { return c.Time.Before(h.cosignatures[vkey].Time) })
+		// An old file must not make the checkpoint look staler than it is, nor a copy count as new.
+		base = h.base
+		maps.DeleteFunc(cosignatures, func(vkey string, c quorum.Cosignature) bool { return !c.Time.After(h.cosignatures[vkey].Time) })
 	}
-	return g.policy.Open(g.keep(base, false, cosignatures).signed(g.policy))
+	before := g.notes()
+	h := g.keep(base, false, cosignatures)
+	if !slices.Equal(before, g.notes()) { // keep drops at once what has been superseded
+		g.unsaved = urgent
+	}
+	return g.policy.Open(h.signed(g.policy))
 }

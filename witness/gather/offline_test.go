@@ -69,3 +69,24 @@ func TestRefusedImports(t *testing.T) {
 		t.Errorf("a fork: %v, alarm %v", err, g.Alarm())
 	}
 }
+
+func TestImportSavesOnlyWhatIsNew(t *testing.T) {
+	l := testlog.New(t, origin).Grow(3, "")
+	x := newOfflinePeer(t, "x", l)
+	older := x.cosign(l.Request(0).Bytes())
+	newer := x.cosign(l.Grow(1, "").Request(3).Bytes())
+	saves, fault := 0, errors.New("disk full")
+	g := newGatherer(t, Config{Log: l, Policy: policy(l, "all", x), Save: func([]byte) error { saves++; return fault }})
+	if _, err := g.Import(newer); !errors.Is(err, fault) {
+		t.Fatal(err)
+	}
+	fault = nil
+	for _, note := range [][]byte{newer, newer, older, newer, older} {
+		if !must(g.Import(note)).Met {
+			t.Error("the quorum is not met")
+		}
+	}
+	if saves != 2 {
+		t.Errorf("%d saves, want one that failed and one that did not", saves)
+	}
+}
