@@ -90,8 +90,12 @@ func (g *Gate) alarm() error {
 }
 
 func alarmed(cause error) error {
-	return ErrUnavailable.with("the gate refuses to sign: %v", cause).
-		hint("if its data is an old copy, put the newest back or start a new log with new keys; if the witness is at fault, remove it from the trust file")
+	refusal := ErrUnavailable.with("the gate refuses to sign: %v", cause)
+	var alarm interface{ Hint() string }
+	if errors.As(cause, &alarm) {
+		return refusal.hint("%s", alarm.Hint())
+	}
+	return refusal
 }
 
 // bestCheckpoint returns a checkpoint that includes index. If it could get none

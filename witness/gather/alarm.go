@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/log/tile"
-	"github.com/gatelog/gatelog/witness/client"
 	"github.com/gatelog/gatelog/witness/quorum"
 )
 
@@ -24,26 +24,43 @@ var ErrRolledBack = errors.New("the log may have been rolled back")
 
 type alarm struct {
 	error
-	vkey string // of the witness that raised it; empty if Config.Saved did
+	vkey     string // of the witness that raised it, if one did
+	grounds  grounds
+	evidence []byte // the signed checkpoint; nil for a refusal
 }
+
+// grounds are what an alarm rests on, weakest first.
+type grounds int
+
+const (
+	refused  grounds = iota // a witness's unsigned answer
+	cosigned                // a checkpoint with that witness's signature, but not the log's
+	proven                  // a checkpoint with the log's own signature
+)
 
 func (a *alarm) Unwrap() error { return a.error }
 
 func (a *alarm) Hint() string {
-	const restore = "put back the log's latest data, or start a new log under a new key"
-	if a.vkey == "" {
-		return restore
+	const restore = "if its data is an old copy, put the newest back or start a new log with new keys"
+	if a.grounds == proven {
+		return restore + "; the log's own key signed what it lacks, so removing a witness will not help"
 	}
-	return restore + "; only if that witness is at fault, remove it from the trust file"
+	return restore + "; if the witness is at fault, remove it from the trust file"
 }
 
-// Alarm returns an [ErrRolledBack] once a witness has turned out to be ahead of
-// the log or on another root. Nothing is gathered after that, and the log should
-// sign nothing. It takes no lock.
+// standsUnder reports whether the alarm holds under a policy.
+func (a *alarm) standsUnder(p *quorum.Policy) bool {
+	return a.grounds == proven || slices.ContainsFunc(p.Witnesses, func(w *quorum.Witness) bool { return w.VKey == a.vkey })
+}
+
+// Alarm returns an [ErrRolledBack] once the log has turned out to lack a history
+// that others have seen. Nothing is gathered after that, and the log should sign
+// nothing. It takes no lock.
 //
-// A refusal is not signed, so a faulty witness can raise the alarm falsely. It
-// therefore lasts until that witness leaves the policy or the process ends; the
-// next [Gatherer.Check] asks again.
+// A checkpoint with the log's own signature is proof: it is saved, and that alarm
+// never ends. Any other could be a faulty witness's, so it ends when that witness
+// leaves the policy. If nothing signs it, it also ends with the process; the next
+// [Gatherer.Check] asks again.
 func (g *Gatherer) Alarm() error {
 	if a := g.alarm.Load(); a != nil {
 		return a
@@ -51,13 +68,22 @@ func (g *Gatherer) Alarm() error {
 	return nil
 }
 
-// raise needs g.mu.
-func (g *Gatherer) raise(w *quorum.Witness, err error) {
-	if slices.ContainsFunc(g.alarms, func(a *alarm) bool { return a.vkey == w.VKey }) {
+// raise keeps the best-founded alarm of each witness; w may be nil. It needs g.mu.
+func (g *Gatherer) raise(w *quorum.Witness, a alarm) {
+	if w != nil {
+		a.error, a.vkey = fmt.Errorf("witness %s: %w", text.Quote(w.Name), a.error), w.VKey
+	}
+	known := slices.ContainsFunc(g.alarms, func(old *alarm) bool { return old.vkey == a.vkey && old.grounds >= a.grounds })
+	if known || !a.standsUnder(g.policy) {
 		return
 	}
-	g.cfg.Logger.Error("refusing to sign", "witness", w.Name, "err", err)
-	g.setAlarms(append(g.alarms, &alarm{fmt.Errorf("witness %s: %w", text.Quote(w.Name), err), w.VKey}))
+	g.cfg.Logger.Error("refusing to sign", "err", a.error)
+	if a.evidence != nil {
+		g.unsaved = urgent
+	}
+	alarms := append(slices.DeleteFunc(g.alarms, func(old *alarm) bool { return old.vkey == a.vkey }), &a)
+	slices.SortStableFunc(alarms, func(a, b *alarm) int { return cmp.Compare(b.grounds, a.grounds) })
+	g.setAlarms(alarms)
 }
 
 func (g *Gatherer) setAlarms(alarms []*alarm) {
@@ -140,14 +166,7 @@ func each(ctx context.Context, timeout time.Duration, members []*member, fn func
 
 // ask returns false if only the log's current checkpoint can show where m is.
 func (g *Gatherer) ask(ctx context.Context, m *member, saved *holding) bool {
-	seen, err := client.Latest(ctx, g.cfg.HTTP, m.URL, g.cfg.Log.Tree().Origin)
-	published := false
-	if err == nil {
-		cosignature, _ := m.Cosignature(seen.Note)
-		if published = cosignature != nil; published {
-			err = g.checkOurs(seen.Checkpoint)
-		}
-	}
+	seen, published, err := g.look(ctx, m)
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable || published && err != nil {
 		g.mu.Lock()
 		defer g.mu.Unlock()

@@ -46,7 +46,8 @@ func TestCheck(t *testing.T) {
 		{"sound", grown, at10, nil, nil, 0},
 		{"sound, saved long ago", grown, at5, nil, nil, 0},
 		{"sound, no monitoring", grown, at10, unmonitored, nil, 0},
-		{"sound, forged monitoring", grown, at10, answers(http.MethodGet, 200, string(must(forked.Checkpoint()).Note)), nil, 0},
+		{"sound, forged monitoring", grown, at10, publishes(testlog.Sign(forked.Tree().Body(), origin, "forger")), nil, 0},
+		{"a fork that nobody cosigned", grown, at10, publishes(must(forked.Checkpoint()).Note), ErrRolledBack, 0},
 		{"sound, neither", grown, nil, unmonitored, nil, 1},
 	} {
 		a.set(c.fault)
@@ -68,7 +69,7 @@ func TestLateAlarm(t *testing.T) {
 		g.Start()
 		must(g.Wait(patient(t), 4))
 
-		a.set(nil)
+		a.set(unmonitored) // so the alarm rests on its word
 		eventually(t, name, func() bool { return g.Alarm() != nil })
 		a.name = "renamed"
 		g.SetPolicy(policy(l, "any", a, b))

@@ -94,6 +94,8 @@ func answers(method string, status int, body string) fault {
 
 var unmonitored = answers(http.MethodGet, http.StatusNotFound, "")
 
+func publishes(note []byte) fault { return answers(http.MethodGet, http.StatusOK, string(note)) }
+
 func policy(l *testlog.Log, threshold string, peers ...*peer) *quorum.Policy {
 	text, names := "log "+l.VKey+"\n", []string{}
 	for _, p := range peers {

@@ -32,9 +32,10 @@ type Config struct {
 	Log    Log
 	Policy *quorum.Policy
 
-	// Save, if not nil, durably stores the best cosigned checkpoints, and Saved is
-	// what it last stored. It is called about once per Refresh, and by Request,
-	// Import and Close; never by two at once.
+	// Save, if not nil, durably stores the best cosigned checkpoints and any evidence
+	// of a rollback, and Saved is what it last stored. It is called about once per
+	// Refresh, by Request, Import and Close, and as soon as there is evidence, also
+	// during Check, so it must sign nothing. It is never called by two at once.
 	Saved []byte
 	Save  func([]byte) error
 
@@ -108,7 +109,7 @@ func (g *Gatherer) Close() error {
 }
 
 // SetPolicy replaces the policy. What was gathered is judged again under it,
-// and the alarm of a witness that it no longer lists is cleared.
+// and the alarm of a witness that it no longer lists is cleared, unless it is proven.
 func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -120,9 +121,7 @@ func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 	if len(held) > 0 {
 		g.unsaved = max(g.unsaved, routine)
 	}
-	g.setAlarms(slices.DeleteFunc(g.alarms, func(a *alarm) bool {
-		return a.vkey != "" && !slices.ContainsFunc(policy.Witnesses, func(w *quorum.Witness) bool { return w.VKey == a.vkey })
-	}))
+	g.setAlarms(slices.DeleteFunc(g.alarms, func(a *alarm) bool { return !a.standsUnder(policy) }))
 	g.enlist()
 	g.beginRound()
 	g.notify()

@@ -87,6 +87,14 @@ func (g *Gatherer) submit(ctx context.Context, m *member, cp tile.Signed) error 
 	g.mu.Unlock()
 
 	cosignature, size, err := g.exchange(ctx, m.Witness, size, cp)
+	if errors.Is(err, ErrRolledBack) {
+		// A refusal is forgotten at a restart. Once it has stopped the log, seek what is signed.
+		defer func() {
+			ctx, cancel := context.WithTimeout(ctx, submitTimeout)
+			defer cancel()
+			_, _, _ = g.look(ctx, m)
+		}()
+	}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -105,7 +113,7 @@ func (g *Gatherer) submit(ctx context.Context, m *member, cp tile.Signed) error 
 func (g *Gatherer) report(m *member, err error) {
 	switch refusal, _ := errors.AsType[*client.StatusError](err); {
 	case errors.Is(err, ErrRolledBack):
-		g.raise(m.Witness, err)
+		g.raise(m.Witness, alarm{error: err, grounds: refused})
 	case errors.Is(err, client.ErrProtocol) && !errors.Is(m.err, client.ErrProtocol):
 		g.cfg.Logger.Error("alarm: witness is broken, and counts as failed", "witness", m.Name, "err", err)
 	case errors.Is(err, client.ErrUnknownLog) && !errors.Is(m.err, client.ErrUnknownLog):

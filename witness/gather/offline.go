@@ -59,10 +59,13 @@ func (g *Gatherer) needsSeveralOffline() bool {
 // Import takes in a checkpoint that an offline witness has cosigned, and saves
 // it if it is new. The result also counts the cosignatures already held for it.
 //
-// A genuine cosignature on a history that the log lacks raises the alarm.
+// The log's own signature on a history that it lacks raises the alarm, cosigned or not.
 func (g *Gatherer) Import(note []byte) (*quorum.Result, error) {
 	cp, err := tile.ParseCheckpoint(note)
 	if err != nil {
+		return nil, err
+	}
+	if err := g.examine(cp, nil); err != nil {
 		return nil, err
 	}
 	result, err := g.merge(cp)
@@ -89,11 +92,6 @@ func (g *Gatherer) merge(cp tile.Signed) (*quorum.Result, error) {
 		return nil, errors.New("the checkpoint has extension lines, which this log never signs")
 	}
 	if err := g.checkOurs(cp.Checkpoint); err != nil {
-		for _, w := range g.policy.Witnesses {
-			if _, cosigned := cosignatures[w.VKey]; cosigned && errors.Is(err, ErrRolledBack) {
-				g.raise(w, err)
-			}
-		}
 		return nil, err
 	}
 	if h := g.held.newest(func(h *holding) bool { return h.base.Size == cp.Size }); h != nil {

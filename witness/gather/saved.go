@@ -23,6 +23,8 @@ const (
 type savedNote struct {
 	Note   string `json:"note"`
 	Pinned bool   `json:"pinned,omitzero"`
+	// WordOf is the key of the witness whose signature alone makes Note evidence.
+	WordOf string `json:"word_of,omitzero"`
 }
 
 func (g *Gatherer) load(saved []byte) error {
@@ -40,14 +42,16 @@ func (g *Gatherer) load(saved []byte) error {
 		}
 		switch {
 		case errors.Is(err, ErrRolledBack):
-			g.held = nil
-			g.setAlarms([]*alarm{{error: fmt.Errorf("by its own saved cosignatures, %w", err)}})
-			g.cfg.Save = nil // they are the evidence
-			return nil
+			a := alarm{fmt.Errorf("by a checkpoint that it saved, %w", err), n.WordOf, proven, cp.Note}
+			if n.WordOf != "" {
+				a.grounds = cosigned
+			}
+			g.raise(nil, a)
 		case err != nil:
 			return fmt.Errorf("saved cosignatures: %w", err)
+		default:
+			g.restore(cp, n.Pinned)
 		}
-		g.restore(cp, n.Pinned)
 	}
 	g.unsaved = nothing
 	return nil
@@ -55,6 +59,15 @@ func (g *Gatherer) load(saved []byte) error {
 
 // notes returns all that is to be saved. It needs g.mu.
 func (g *Gatherer) notes() (notes []savedNote) {
+	for _, a := range g.alarms {
+		switch a.grounds {
+		case proven:
+			notes = append(notes, savedNote{Note: string(a.evidence)})
+		case cosigned:
+			notes = append(notes, savedNote{Note: string(a.evidence), WordOf: a.vkey})
+		case refused:
+		}
+	}
 	for _, h := range g.held {
 		notes = append(notes, savedNote{Note: string(h.signed(g.policy).Note), Pinned: h.pinned})
 	}

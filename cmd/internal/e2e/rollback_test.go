@@ -28,10 +28,16 @@ func rolledBack(t *testing.T) (g *gate, w *witness, spent call) {
 }
 
 func TestOldCopyRefusesToStart(t *testing.T) {
-	g, _, _ := rolledBack(t)
-	for range 2 { // a refusal does not wear off
+	g, w, _ := rolledBack(t)
+	refuses := func() {
+		t.Helper()
 		g.fails(2, "gatelog serve --listen 127.0.0.1:0", `refuses to sign.*cosigned at size 10, and has only 5 entries\nhint: .*old copy`)
 	}
+	refuses()
+	w.kill()
+	refuses()
+	g.ok("gatelog witness remove w")
+	refuses()
 }
 
 func TestOldCopyStopsWhenItsWitnessReturns(t *testing.T) {
