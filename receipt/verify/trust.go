@@ -85,7 +85,28 @@ func ParseTrust(data []byte) (*Trust, error) {
 			return nil, fmt.Errorf("the key of approver %q is also the gate's, so it would prove nothing", a.Person)
 		}
 	}
+	for _, w := range t.Policy.Witnesses {
+		if err := t.checkIndependent(w); err != nil {
+			return nil, err
+		}
+	}
 	return t, nil
+}
+
+// checkIndependent refuses a witness whose key also signs what it is to watch over.
+func (t *Trust) checkIndependent(w *quorum.Witness) error {
+	raw, err := keys.ParseRawVKey(w.VKey)
+	if err != nil || raw.Type != keys.TypeCosigEd25519 {
+		return err
+	}
+	key := keys.Public(raw.Key)
+	if slices.Contains(t.operatorKeys(), key) {
+		return fmt.Errorf("the key of witness %q is also the gate's, so it would prove nothing", w.Name)
+	}
+	if a, ok := t.approvers[key.Fingerprint()]; ok {
+		return fmt.Errorf("the key of witness %q is also that of approver %q: a witness needs a key of its own", w.Name, a.Person)
+	}
+	return nil
 }
 
 // operatorKeys returns the keys that sign checkpoints and receipts.

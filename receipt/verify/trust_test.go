@@ -48,6 +48,18 @@ func TestTrustFileIsRefused(t *testing.T) {
 	}
 }
 
+func TestWitnessKeyHasNoOtherRole(t *testing.T) {
+	h := forge.New("test")
+	for role, key := range map[string]keys.Public{"the gate's": h.ReceiptKey.Public(), `approver "alice"`: h.Alice.Key} {
+		line := "witness w " + keys.RawVKey{Name: "w", Type: keys.TypeCosigEd25519, Key: key[:]}.String() + "\n"
+		for _, file := range []string{line + string(h.Trust()), string(h.Trust()) + line} {
+			if _, err := verify.ParseTrust([]byte(file)); err == nil || !strings.Contains(err.Error(), role) {
+				t.Errorf("a witness with the key of %s: %v", role, err)
+			}
+		}
+	}
+}
+
 func TestKeyCountsUntilItIsRetired(t *testing.T) {
 	s := newScene()
 	allow := s.Append(s.approved())
