@@ -121,10 +121,7 @@ func (e *encoder) number(literal []byte) error {
 		return err
 	}
 	e.out = d.appendCBOR(e.out)
-	if int64(len(e.out)) > MaxGrowth*(e.dec.InputOffset()-e.start)+GrowthAllowance {
-		return errGrowth
-	}
-	return nil
+	return CheckGrowth(int64(len(e.out)), e.dec.InputOffset()-e.start)
 }
 
 func (e *encoder) container(object bool, depth int) error {

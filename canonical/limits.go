@@ -18,8 +18,8 @@ const (
 
 	// After each number, the CBOR so far may be MaxGrowth times as long as the
 	// JSON so far, plus GrowthAllowance bytes. Only integers written with large
-	// exponents come near that: 1e1000 takes 420 bytes. The bound is in
-	// proportion to the input, so it also holds for many Values together.
+	// exponents come near that: 1e1000 takes 420 bytes. The allowance is
+	// granted anew to each Value, so whoever reads many holds their sum to [CheckGrowth].
 	MaxGrowth       = 2
 	GrowthAllowance = 4096
 )
@@ -32,3 +32,11 @@ var (
 	errGrowth   = fmt.Errorf("numbers with large exponents expand past the limit of %d times their JSON plus %d bytes",
 		MaxGrowth, GrowthAllowance)
 )
+
+// CheckGrowth refuses CBOR that is too long for the JSON that it came from.
+func CheckGrowth(cborBytes, jsonBytes int64) error {
+	if cborBytes > MaxGrowth*jsonBytes+GrowthAllowance {
+		return errGrowth
+	}
+	return nil
+}

@@ -35,6 +35,7 @@ func (s *Salt) UnmarshalText(data []byte) error {
 type Values map[string]canonical.Value
 
 // UnmarshalJSONFrom reads a JSON object, and stops at the first member too many.
+// The values share one allowance for growth. A disclosure writes integers in full, so it needs none.
 func (vs *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	open, err := dec.ReadToken()
 	if err != nil || open.Kind() == 'n' {
@@ -44,6 +45,7 @@ func (vs *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return errors.New("it must be an object")
 	}
 	*vs = Values{}
+	start, size := dec.InputOffset(), int64(0)
 	for {
 		token, err := dec.ReadToken()
 		if err != nil || token.Kind() == '}' {
@@ -54,6 +56,10 @@ func (vs *Values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		}
 		name := token.String()
 		if (*vs)[name], err = canonical.ReadJSON(dec); err != nil {
+			return err
+		}
+		size += int64(len((*vs)[name]))
+		if err := canonical.CheckGrowth(size, dec.InputOffset()-start); err != nil {
 			return err
 		}
 	}
