@@ -72,7 +72,9 @@ func (e *Entry) Action(disclosures fs.FS) (*receipt.Action, error) {
 
 func (e *Entry) action(disclosures fs.FS) (*receipt.Action, error) {
 	name := DisclosureName(e.Index)
-	disclosure, err := readDisclosure(disclosures, name)
+	var action *receipt.Action
+	var f *Failure
+	err := withDisclosure(disclosures, name, func(disclosure []byte) { action, f = checkDisclosure(e.Receipt, disclosure) })
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
@@ -81,18 +83,8 @@ func (e *Entry) action(disclosures fs.FS) (*receipt.Action, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	action, f := checkDisclosure(e.Receipt, disclosure)
 	if f != nil {
 		return nil, f.at(e.Index)
 	}
 	return action, nil
-}
-
-func readDisclosure(fsys fs.FS, name string) ([]byte, error) {
-	f, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return text.ReadAll(f, receipt.MaxDisclosure)
 }

@@ -160,7 +160,7 @@ func (t *Trust) checkRetired(a *receipt.Approval, index uint64) *Failure {
 }
 
 func checkDisclosure(r *receipt.Receipt, disclosure []byte) (*receipt.Action, *Failure) {
-	action, err := receipt.ParseDisclosure(text.Normalize(disclosure))
+	action, err := receipt.ParseDisclosure(text.Decode(disclosure))
 	switch {
 	case err != nil:
 		return nil, malformed("the action file", err)
