@@ -68,3 +68,19 @@ func TestApproveAndRejectGoThroughWhatWaits(t *testing.T) {
 	s.expect("Nothing waits")
 	s.exits(0)
 }
+
+func TestAnswerTypedAheadCountsForNothing(t *testing.T) {
+	g := newWorld(t).newGate().serve().startRun()
+	second := call{Tool: "push", Target: "second"}
+	g.want(call{Tool: "push", Target: "first"}, "APPROVAL_REQUIRED")
+	second.Request = g.want(second, "APPROVAL_REQUIRED").Request
+
+	for _, ahead := range []string{"y\n", "y"} {
+		s := g.onTerminal("gatelog approve --key dana")
+		s.expect(`approve push "first"\?`)
+		s.press("n\n" + ahead)
+		s.answer(`approve push "second"\?`, "")
+		s.exits(0)
+		g.want(second, "NOT_APPROVED")
+	}
+}

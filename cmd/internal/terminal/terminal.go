@@ -38,7 +38,12 @@ func (t *Terminal) Ask(question, fallback string) (string, error) {
 }
 
 // Confirm reports whether the person says yes. Anything else is a no.
+// What was typed before the question is dropped: it cannot be about what was just shown.
 func (t *Terminal) Confirm(question string) (bool, error) {
+	t.in.Reset(os.Stdin)
+	if err := discardInput(os.Stdin.Fd()); err != nil {
+		return false, fmt.Errorf("discarding what was typed ahead: %w", err)
+	}
 	answer, err := t.read(question + " [y/N] ")
 	return err == nil && (strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")), err
 }
