@@ -19,9 +19,6 @@ func withTrust(cmd *cobra.Command, run func(trust *verify.Trust, args []string) 
 	path := cmd.Flags().String("trust", "", "the `file` of keys to trust")
 	cli.Require(cmd, "trust")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := noEmptyFlag(cmd); err != nil {
-			return err
-		}
 		trust, err := verify.ReadTrust(*path)
 		if err != nil {
 			return fmt.Errorf("reading the trust file: %w", err)
@@ -29,16 +26,6 @@ func withTrust(cmd *cobra.Command, run func(trust *verify.Trust, args []string) 
 		return run(trust, args)
 	}
 	return cmd
-}
-
-// noEmptyFlag keeps a script's unset variable from turning a check off.
-func noEmptyFlag(cmd *cobra.Command) error {
-	for _, name := range []string{"trust", "action", "since", "disclosures", "report", "state", "owner", "agent", "tool"} {
-		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
-			return fmt.Errorf("--%s is empty", name)
-		}
-	}
-	return nil
 }
 
 // wantArgs replaces cobra's count of arguments with a message that says what they are.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
-	"net/url"
 	"os"
 	"strings"
 
@@ -28,15 +26,14 @@ func (r *remote) tokenFile() string { return cmp.Or(r.tokenFlag, os.Getenv(cli.T
 func isURL(s string) bool { return strings.Contains(s, "://") }
 
 func (r *remote) open(address string) (tile.Source, error) {
-	// The address is not repeated: a mistaken one may hold a secret.
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(address, "?#") {
+	u, ok := tile.ParseBaseURL(address)
+	if !ok {
 		return nil, errors.New("a log's URL is http or https, a host and perhaps a path, with no user or query")
 	}
 	if r.tokenFile() == "" {
 		return tile.HTTP(address, nil, ""), nil
 	}
-	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
+	if !tile.Confidential(u) {
 		return nil, cli.Hint(fmt.Errorf("will not send the token to %s in plain text", u.Host),
 			"use https; for a log that needs no token, leave out --token-file and unset %s", cli.TokenEnv)
 	}
@@ -45,11 +42,6 @@ func (r *remote) open(address string) (tile.Source, error) {
 		return nil, err
 	}
 	return tile.HTTP(address, nil, token), nil
-}
-
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
 }
 
 // explain adds a next step to an error from reading a log over HTTP.

@@ -11,14 +11,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/verify"
 )
@@ -53,11 +52,11 @@ func NewTransport() *http.Transport {
 
 // New returns a client. It calls the gate only if cfg has no trust.
 func New(ctx context.Context, cfg Config) (*Client, error) {
-	u, err := url.Parse(cfg.URL)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+	u, ok := tile.ParseBaseURL(cfg.URL)
+	if !ok {
 		return nil, errors.New("a gate's URL is like https://gate.example.com or http://127.0.0.1:7370")
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && u.Hostname() != "localhost" {
+	if !tile.Confidential(u) {
 		return nil, fmt.Errorf("tokens would reach %s unencrypted: use https", u.Host)
 	}
 	if cfg.Transport == nil {
