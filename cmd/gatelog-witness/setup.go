@@ -21,11 +21,15 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Name, "name", "", "the witness's public `name`, such as witness.example.com/w1")
 	cmd.Flags().StringVar(&o.Algorithm, "algorithm", "ed25519", "ed25519 or ml-dsa-44")
 	cmd.Flags().StringVar(&o.AgentKey, "key", "", "sign through ssh-agent, with the key in this .pub `file`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cli.Require(cmd, "name")
 	return withDir(cmd, func(dir witness.Dir, _ []string) error {
 		key, err := dir.Init(o)
 		if err != nil {
 			return err
+		}
+		if *asJSON {
+			return cli.PrintJSON(cmd.OutOrStdout(), map[string]string{"name": key.Name(), "vkey": key.String()})
 		}
 		if _, err := fmt.Fprintln(cmd.OutOrStdout(), key); err != nil {
 			return err
@@ -42,10 +46,14 @@ func addLogCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	origin := cmd.Flags().String("origin", "", "the log's origin, if it is not the key's name")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return withDir(cmd, func(dir witness.Dir, args []string) error {
 		added, err := dir.AddLog(strings.TrimSpace(args[0]), *origin)
 		if err != nil {
 			return err
+		}
+		if *asJSON {
+			return cli.PrintJSON(cmd.OutOrStdout(), map[string]string{"origin": added})
 		}
 		cmd.PrintErrf("Witnessing %s.\n", text.Escape(added))
 		return nil
