@@ -131,13 +131,16 @@ func TestAnOldCopyOfTheDataSignsNothing(t *testing.T) {
 	w.expect(run, deploy, receipt.PolicyAllow)
 
 	w.stop()
-	w.open = onDisk(backup, "db")
-	if err := w.tryStart(); err == nil {
-		t.Fatal("it starts")
+	w.open = onDisk(backup.CrashClone(vfs.CrashCloneCfg{}), "db")
+	for _, down := range []bool{false, true} {
+		tw.down.Store(down)
+		if err := w.tryStart(); err == nil {
+			t.Fatalf("it starts; witness down: %v", down)
+		}
 	}
 
-	// Out of the witness's sight it starts, but the spent approval does not work again.
-	tw.down.Store(true)
+	// A copy that never met the witness starts, but the spent approval does not work again.
+	w.open = onDisk(backup, "db")
 	w.start()
 	run = w.session("s")
 	tw.down.Store(false)
