@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/gatelog/gatelog/gate/api"
@@ -157,75 +156,5 @@ func (g *Gate) enact(tx *log.Tx, q *ledger.Request, now receipt.Time) {
 		// The ledger checked the change along with that approval, and cannot take
 		// the approval back. A panic stops the log with neither on disk.
 		panic(err)
-	}
-}
-
-// Revoke takes authority away at once. A person can revoke what is theirs, an
-// admin anything, an agent its runs, and a run itself.
-func (g *Gate) Revoke(ctx context.Context, caller *Caller, what *receipt.Revoked) (*api.Logged, error) {
-	if err := caller.must(asApprover, asAgent, asRun); err != nil {
-		return nil, err
-	}
-	if err := what.Validate(); err != nil {
-		return nil, ErrInvalid.with("%v", err)
-	}
-	var roster *Roster
-	proofs, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
-		if err := cmp.Or(g.confirm(caller, now), g.checkRevoker(caller, what, now)); err != nil {
-			return err
-		}
-		_, err := g.record(tx, &receipt.Receipt{Time: now, Revocation: &receipt.Revocation{By: caller.approver.Person, Revoked: *what}})
-		if what.Key != nil {
-			roster = g.roster()
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	g.announce(roster)
-	return new(logged(proofs[0])), nil
-}
-
-func (g *Gate) checkRevoker(caller *Caller, what *receipt.Revoked, now receipt.Time) error {
-	keeper, may := g.ledger.Keeper(*what, now)
-	if run := g.ledger.Run(what.Run+what.Lock, now); caller.kind != asApprover {
-		// It would cost a revoked run nothing to fill the log with these.
-		may = run != nil && caller.mayRead(&run.Actor, nil) && !caller.revoked
-	} else if !caller.approver.IsAdmin() {
-		may = may && keeper == caller.approver.Person
-	}
-	if !may {
-		return ErrNotFound.with("there is no such thing for you to revoke: it never was, has ended, or is someone else's").
-			hint(`"gatelog status" lists what is yours`)
-	}
-	if what.Key != nil && !what.LastAdmin && g.ledger.IsLastAdmin(*what.Key) {
-		return ErrConflict.with("without this key there would never again be %v to approve a change", g.ledger.Genesis.Needs()).
-			hint("enrol another admin first; if the key is stolen and that cannot wait, pass --last-admin")
-	}
-	return nil
-}
-
-// A Roster has the approvers' keys that are enrolled, and those that were.
-type Roster struct {
-	Enrolled []receipt.Approver
-	Revoked  []ledger.RevokedKey
-}
-
-func byPerson(a, b receipt.Approver) int {
-	return cmp.Or(cmp.Compare(a.Person, b.Person), slices.Compare(a.Key[:], b.Key[:]))
-}
-
-// roster needs g.mu held.
-func (g *Gate) roster() *Roster {
-	return &Roster{
-		slices.SortedFunc(maps.Values(g.ledger.Approvers), byPerson),
-		slices.SortedFunc(maps.Values(g.ledger.RevokedKeys), func(a, b ledger.RevokedKey) int { return cmp.Compare(a.Index, b.Index) }),
-	}
-}
-
-func (g *Gate) announce(roster *Roster) {
-	if g.cfg.Enrolled != nil && roster != nil {
-		g.cfg.Enrolled(*roster)
 	}
 }

@@ -123,12 +123,12 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 	}
 	index := proof.Index
 	check := func(tx *log.Tx, now receipt.Time) error {
-		if gone = g.lapsed(allow, index, now); gone != nil {
-			return nil
-		}
-		if c.ruling.facts.rules.digest != allow.Decision.Policy {
+		_, absent := tx.Get(stateKey(prefixWithheld, index))
+		switch gone = g.lapsed(allow, index, now); {
+		case gone != nil:
+		case c.ruling.facts.rules.digest != allow.Decision.Policy:
 			gone = errPolicyChanged // and changed back, while c was ruled on
-		} else if _, err := tx.Get(stateKey(prefixWithheld, index)); !errors.Is(err, log.ErrNotFound) {
+		case !errors.Is(absent, log.ErrNotFound):
 			gone = errors.New("it was never released")
 		}
 		return nil

@@ -32,9 +32,10 @@ type Config struct {
 	Log    Log
 	Policy *quorum.Policy
 
-	// Save, if not nil, durably stores the best cosigned checkpoints, and Saved is
-	// what it last stored. It is called about once per Refresh, and by Request,
-	// Import and Close; never by two at once.
+	// Save, if not nil, durably stores the best cosigned checkpoints and any evidence
+	// of a rollback, and Saved is what it last stored. It is called about once per
+	// Refresh, by Request, Import and Close, and as soon as there is evidence, also
+	// during Check, so it must sign nothing. It is never called by two at once.
 	Saved []byte
 	Save  func([]byte) error
 
@@ -63,7 +64,7 @@ type Gatherer struct {
 	members []*member
 	alarms  []*alarm
 	held    holdings
-	unsaved bool
+	unsaved urgency
 	round   *round
 	wanted  uint64 // the largest size that a caller has waited for
 	waiting int
@@ -104,11 +105,11 @@ func (g *Gatherer) Close() error {
 	g.cancel()
 	g.mu.Unlock()
 	g.running.Wait()
-	return g.save()
+	return g.save(routine)
 }
 
 // SetPolicy replaces the policy. What was gathered is judged again under it,
-// and the alarm of a witness that it no longer lists is cleared.
+// and the alarm of a witness that it no longer lists is cleared, unless it is proven.
 func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -117,10 +118,10 @@ func (g *Gatherer) SetPolicy(policy *quorum.Policy) {
 	for _, h := range held {
 		g.restore(h.signed(old), h.pinned)
 	}
-	g.unsaved = g.unsaved || len(held) > 0
-	g.setAlarms(slices.DeleteFunc(g.alarms, func(a *alarm) bool {
-		return a.vkey != "" && !slices.ContainsFunc(policy.Witnesses, func(w *quorum.Witness) bool { return w.VKey == a.vkey })
-	}))
+	if len(held) > 0 {
+		g.unsaved = max(g.unsaved, routine)
+	}
+	g.setAlarms(slices.DeleteFunc(g.alarms, func(a *alarm) bool { return !a.standsUnder(policy) }))
 	g.enlist()
 	g.beginRound()
 	g.notify()
@@ -184,11 +185,11 @@ func (g *Gatherer) keepTime() {
 		}
 		g.mu.Lock()
 		g.tick()
-		due := g.unsaved && time.Since(saved) >= g.cfg.Refresh
+		due := g.unsaved != nothing && time.Since(saved) >= g.cfg.Refresh
 		g.mu.Unlock()
 		if due {
 			saved = time.Now()
-			if err := g.save(); err != nil {
+			if err := g.save(routine); err != nil {
 				g.cfg.Logger.Warn("cosignatures may not outlive a restart", "err", err)
 			}
 		}

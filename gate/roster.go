@@ -1,0 +1,34 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/receipt/ledger"
+)
+
+// A Roster has the approvers' keys that are enrolled, and those that were.
+type Roster struct {
+	Enrolled []receipt.Approver
+	Revoked  []ledger.RevokedKey
+}
+
+func byPerson(a, b receipt.Approver) int {
+	return cmp.Or(cmp.Compare(a.Person, b.Person), slices.Compare(a.Key[:], b.Key[:]))
+}
+
+// roster needs g.mu held.
+func (g *Gate) roster() *Roster {
+	return &Roster{
+		slices.SortedFunc(maps.Values(g.ledger.Approvers), byPerson),
+		slices.SortedFunc(maps.Values(g.ledger.RevokedKeys), func(a, b ledger.RevokedKey) int { return cmp.Compare(a.Index, b.Index) }),
+	}
+}
+
+func (g *Gate) announce(roster *Roster) {
+	if g.cfg.Enrolled != nil && roster != nil {
+		g.cfg.Enrolled(*roster)
+	}
+}
