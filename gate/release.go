@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -123,14 +124,7 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 	}
 	index := proof.Index
 	check := func(tx *log.Tx, now receipt.Time) error {
-		_, absent := tx.Get(stateKey(prefixWithheld, index))
-		switch gone = g.lapsed(allow, index, now); {
-		case gone != nil:
-		case c.ruling.facts.rules.digest != allow.Decision.Policy:
-			gone = errPolicyChanged // and changed back, while c was ruled on
-		case !errors.Is(absent, log.ErrNotFound):
-			gone = errors.New("it was never released")
-		}
+		gone = cmp.Or(g.lapsed(allow, index, now), c.cannotRepeat(tx, allow.Decision, index))
 		return nil
 	}
 	if _, err := g.update(ctx, check); err != nil || gone != nil || !c.needsWitnesses(allow.Decision) {
@@ -141,6 +135,17 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 	}
 	_, err = g.update(ctx, check)
 	return proof, gone, err
+}
+
+// cannotRepeat says why c must not get the allow at index again, though that has not lapsed.
+func (c *call) cannotRepeat(tx *log.Tx, d *receipt.Decision, index uint64) error {
+	if c.ruling.facts.rules.digest != d.Policy {
+		return errPolicyChanged // and changed back, while c was ruled on
+	}
+	if _, err := tx.Get(stateKey(prefixWithheld, index)); !errors.Is(err, log.ErrNotFound) {
+		return errors.New("it was never released")
+	}
+	return nil
 }
 
 var errPolicyChanged = errors.New("the policy has changed")
