@@ -23,22 +23,36 @@ func authorize(b *testing.B, run *client.Run, call client.Call) {
 	}
 }
 
-// BenchmarkOneClient times a durable decision over HTTP, with the client's check
-// of its proof, against a bare synced Pebble write. The two take turns, so that
-// they meet the same disk.
+// BenchmarkOneClient times a durable decision with its proof, over HTTP, against a
+// bare synced Pebble write. The two take turns, so that they meet the same disk.
 func BenchmarkOneClient(b *testing.B) {
-	run := newWorld(b, onRealDisk).run()
+	b.Run("plain", func(b *testing.B) {
+		w := newWorld(b, onRealDisk)
+		token := w.runToken()
+		besideBareWrites(b, func() {
+			const call = `{"tool": "read_file", "target": "src/main.go", "args": {"offset": 120, "limit": 2000}}`
+			if status, _, answer := w.raw("POST", "/v1/authorize", token, call); status != 200 || !strings.Contains(answer, "tlog-proof") {
+				b.Fatal(answer)
+			}
+		})
+	})
+	b.Run("verifying", func(b *testing.B) {
+		run := newWorld(b, onRealDisk).run()
+		call := client.Call{Tool: "read_file", Target: "src/main.go", Args: map[string]any{"offset": 120, "limit": 2000}}
+		besideBareWrites(b, func() { authorize(b, run, call) })
+	})
+}
+
+func besideBareWrites(b *testing.B, decide func()) {
 	bare := must(pebble.Open(filepath.Join(b.TempDir(), "bare"), &pebble.Options{Logger: quiet{pebble.DefaultLogger}}))
 	defer bare.Close()
-	call := client.Call{Tool: "read_file", Target: "src/main.go", Args: map[string]any{"offset": 120, "limit": 2000}}
-
 	const turn = 100
 	var decisions, writes time.Duration
 	var key uint64
 	for value := make([]byte, 464); b.Loop(); {
 		start := time.Now()
 		for range turn {
-			authorize(b, run, call)
+			decide()
 		}
 		decisions += time.Since(start)
 		start = time.Now()

@@ -65,7 +65,12 @@ type Log struct {
 	signMu sync.Mutex
 	signer note.Signer
 
-	queueMu sync.RWMutex // read-held to send, so that the queue can be closed
+	// Only the sequencer uses these, and keeps their memory between batches.
+	batch batch
+	calls []*request
+
+	queueMu sync.Mutex
+	busy    bool // some goroutine is the sequencer
 	queue   chan *request
 	shut    bool
 	drained chan struct{}
@@ -100,7 +105,7 @@ func Create(s store.Store, cfg Config, first func(*Tx) error) (*Log, error) {
 	if err := s.Commit(&b.writes); err != nil {
 		return nil, err
 	}
-	l.start(h)
+	l.publish(h)
 	return l, nil
 }
 
@@ -132,7 +137,7 @@ func Open(s store.Store, cfg Config) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.start(h)
+	l.publish(h)
 	return l, nil
 }
 
@@ -151,14 +156,10 @@ func newLog(s store.Store, cfg Config) (*Log, error) {
 		queue:   make(chan *request, cmp.Or(cfg.MaxWaiting, DefaultMaxWaiting)),
 		drained: make(chan struct{}),
 	}
+	l.batch.log = l
 	l.life, l.end = context.WithCancelCause(context.Background())
 	l.health, l.condemn = context.WithCancelCause(context.Background())
 	return l, nil
-}
-
-func (l *Log) start(h *head) {
-	l.publish(h)
-	go l.sequence()
 }
 
 // Close finishes the calls that are waiting and stops the log. It returns the
@@ -190,8 +191,8 @@ func (l *Log) stop(reason error) error {
 func (l *Log) shutQueue() {
 	l.queueMu.Lock()
 	defer l.queueMu.Unlock()
-	if !l.shut {
-		l.shut = true
-		close(l.queue)
+	if !l.shut && !l.busy {
+		close(l.drained)
 	}
+	l.shut = true
 }

@@ -12,28 +12,47 @@ import (
 // cannot make one commit slow for everyone.
 const maxBatchBytes = 2 << 20
 
-// sequence is the one goroutine that changes the log. It needs no timer: the
-// calls that arrive during one sync make up the next batch.
-func (l *Log) sequence() {
-	defer close(l.drained)
-	b := &batch{log: l}
-	var calls []*request
-	for r := range l.queue {
-		b.reset(l.head.Load())
-		for ; r != nil; r = l.next(b, len(calls)) {
-			l.run(b, r)
-			calls = append(calls, r)
-		}
-		tree, signed, err := l.commit(b)
-		for _, r := range calls {
-			r.tree, r.signed = tree, signed
-			if err != nil {
-				r.err = err // even over fn's own error, which may rest on what was lost
-			}
-			close(r.done)
-		}
-		calls = slices.Delete(calls, 0, len(calls))
+// The sequencer is a role, which one goroutine has at a time. A call that finds
+// the log idle takes it for one batch, which spares it two changes of thread.
+// There is no timer: the calls that arrive during one sync make up the next batch.
+
+// sequence serves batches, from r on, until no call waits.
+func (l *Log) sequence(r *request) {
+	for ; r != nil; r = l.nextOrIdle() {
+		l.serve(r)
 	}
+}
+
+// nextOrIdle returns a waiting call, or gives up the sequencer's role.
+func (l *Log) nextOrIdle() *request {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	if len(l.queue) > 0 {
+		return <-l.queue
+	}
+	if l.busy = false; l.shut {
+		close(l.drained)
+	}
+	return nil
+}
+
+// serve commits a batch of r and the calls that wait behind it.
+func (l *Log) serve(r *request) {
+	b, calls := &l.batch, l.calls
+	b.reset(l.head.Load())
+	for ; r != nil; r = l.next(b, len(calls)) {
+		l.run(b, r)
+		calls = append(calls, r)
+	}
+	tree, signed, err := l.commit(b)
+	for _, r := range calls {
+		r.tree, r.signed = tree, signed
+		if err != nil {
+			r.err = err // even over fn's own error, which may rest on what was lost
+		}
+		close(r.done)
+	}
+	l.calls = slices.Delete(calls, 0, len(calls))
 }
 
 // next returns a waiting call that the batch has room for, or nil.

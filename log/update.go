@@ -49,7 +49,7 @@ func (l *Log) Append(ctx context.Context, entry []byte) (*tile.Proof, error) {
 // Update runs fn and commits what it stages, atomically. It returns once that,
 // and all that fn could see, is durable; so with nothing staged it is a barrier.
 //
-// Every fn runs on one goroutine, in log order. It should be quick, and must not
+// One fn runs at a time, in log order. It should be quick, and must not
 // call Update, Append or Close. If it returns an error, what it staged is dropped
 // and Update returns that error. If it panics, the log stops.
 //
@@ -57,8 +57,13 @@ func (l *Log) Append(ctx context.Context, entry []byte) (*tile.Proof, error) {
 // Update ignores ctx.
 func (l *Log) Update(ctx context.Context, fn func(*Tx) error) (*Commit, error) {
 	r := &request{ctx: ctx, fn: fn, done: make(chan struct{})}
-	if err := l.enqueue(r); err != nil {
+	if idle, err := l.enqueue(r); err != nil {
 		return nil, err
+	} else if idle {
+		l.serve(r)
+		if next := l.nextOrIdle(); next != nil {
+			go l.sequence(next)
+		}
 	}
 	select {
 	case <-r.done:
@@ -81,16 +86,21 @@ func (l *Log) Update(ctx context.Context, fn func(*Tx) error) (*Commit, error) {
 	return c, nil
 }
 
-func (l *Log) enqueue(r *request) error {
-	l.queueMu.RLock()
-	defer l.queueMu.RUnlock()
+// enqueue queues r, unless the log is idle: then the caller becomes the sequencer.
+func (l *Log) enqueue(r *request) (idle bool, err error) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
 	if l.shut {
-		return cmp.Or(l.Err(), ErrClosed)
+		return false, cmp.Or(l.Err(), ErrClosed)
+	}
+	if !l.busy {
+		l.busy = true
+		return true, nil
 	}
 	select {
 	case l.queue <- r:
-		return nil
+		return false, nil
 	default:
-		return fmt.Errorf("%w: the limit is %d", ErrBusy, cap(l.queue))
+		return false, fmt.Errorf("%w: the limit is %d", ErrBusy, cap(l.queue))
 	}
 }
