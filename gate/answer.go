@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/gate/policy"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
 )
@@ -26,8 +27,7 @@ func (c *call) answer(d *receipt.Decision, proof *tile.Proof) *api.Answer {
 // message tells the caller, who may be a model, what happened and what to do next.
 func (c *call) message(d *receipt.Decision, request api.ID) string {
 	why := d.Reason.Meaning()
-	if c.ruling.facts.rules.digest == d.Policy && c.ruling.Message != "" &&
-		slices.Contains([]receipt.Reason{receipt.PolicyAllow, receipt.PolicyDeny, receipt.PolicyError, receipt.ApprovalRequired}, d.Reason) {
+	if c.ruling.explains(d) {
 		why = strings.TrimSuffix(c.ruling.Message, ".")
 	}
 	switch d.Reason {
@@ -45,4 +45,15 @@ func (c *call) message(d *receipt.Decision, request api.ID) string {
 		}
 	}
 	return why
+}
+
+// policyEffects are the reasons that the policy alone gives, with the effect that leads to each.
+var policyEffects = map[receipt.Reason]policy.Effect{
+	receipt.PolicyAllow: policy.Allow, receipt.ApprovalRequired: policy.Hold, receipt.PolicyDeny: policy.Deny, receipt.PolicyError: policy.Error,
+}
+
+// explains reports whether r's message fits d. A repeat is ruled on later than its receipt, so it may not.
+func (r *ruling) explains(d *receipt.Decision) bool {
+	effect, ok := policyEffects[d.Reason]
+	return ok && r.Effect == effect && r.Message != "" && r.facts.rules.digest == d.Policy && slices.Equal(r.loggedRules(), d.Rules)
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -77,10 +78,24 @@ func (c *Caller) mayApprove(needs receipt.Needs, owner string) bool {
 	return c.kind == asApprover && needs.Wants(c.approver, owner)
 }
 
-// mayReadReceipt reports whether r, at index, is the caller's own or theirs to approve.
-func (c *Caller) mayReadReceipt(index uint64, r *receipt.Receipt) bool {
+// mayReadReceipt reports whether r, at index, is the caller's own, is theirs to
+// approve, or stops an agent or a run of theirs.
+func (g *Gate) mayReadReceipt(c *Caller, index uint64, r *receipt.Receipt) bool {
 	actor, needs, by := parties(index, r)
-	return !c.revoked && (c.mayRead(actor, needs) || c.kind == asApprover && by == c.approver.Person)
+	return !c.revoked && (c.mayRead(actor, needs) ||
+		c.kind == asApprover && (by == c.approver.Person || r.Revocation != nil && g.owns(c.approver.Person, r.Revocation.Revoked)))
+}
+
+// owns reports whether what is revoked is known to be a person's agent or run.
+func (g *Gate) owns(person string, what receipt.Revoked) bool {
+	if run := cmp.Or(what.Run, what.Lock); run != 0 {
+		r, err := g.receipt(run) // the ledger forgets a run that has ended
+		return err == nil && r.Run != nil && r.Actor.Owner == person
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	agent := g.ledger.Agents[cmp.Or(what.Agent, what.Token)]
+	return agent != nil && agent.Owner == person
 }
 
 // parties returns whose run r is part of, who must approve it, and which person did it.

@@ -40,6 +40,8 @@ type ruling struct {
 	ambiguous bool
 }
 
+func (r *ruling) loggedRules() []string { return r.Rules[:min(len(r.Rules), receipt.MaxRules)] }
+
 func (f facts) rule(c *call) ruling {
 	r, target := ruling{facts: f}, c.action.Target()
 	r.resource, r.ambiguous = f.catalog.find(target)
@@ -100,7 +102,7 @@ func (g *Gate) decide(c *call, run *ledger.Run, now receipt.Time) *receipt.Recei
 
 // weigh gives d the reason that its ruling leads to. approved is the request that it may use, or nil.
 func (g *Gate) weigh(d *receipt.Decision, r *ruling, run *ledger.Run, approved *ledger.Request, now receipt.Time) {
-	d.Rules = r.Rules[:min(len(r.Rules), receipt.MaxRules)]
+	d.Rules = r.loggedRules()
 	d.MoreRules = uint64(len(r.Rules) - len(d.Rules))
 	switch {
 	case r.Effect == policy.Error:

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"net/http"
 	"os"
@@ -136,14 +137,50 @@ func TestRetention(t *testing.T) {
 	w := newWorld(t, func(w *world) { w.cfg.Limits.Retention = 10 * time.Minute })
 	run := w.run()
 	old, open := w.expect(run, read, receipt.PolicyAllow).Index, w.hold(run, push)
+	later := w.expect(run, read, receipt.PolicyAllow).Index
 	w.wait(15 * time.Minute)
 	recent := w.expect(run, read, receipt.PolicyAllow).Index
-	eventually(t, "the old action is gone", func() bool { return !w.disclosed(old) })
+	eventually(t, "the old actions are gone", func() bool { return !w.disclosed(old) && !w.disclosed(later) })
+	size := w.size()
+	w.wait(2 * time.Minute)
+	time.Sleep(1500 * time.Millisecond) // for another round
+	if w.size() != size || !w.disclosed(uint64(open.Request)) {
+		t.Error("an idle gate erased again, or erased an open request")
+	}
+	for _, r := range w.audit() {
+		if r.Erasure != nil && r.Erasure.Covers(uint64(open.Request), uint64(run.ID())) {
+			t.Errorf("%+v covers the open request", r.Erasure)
+		}
+	}
 	must(answer(w.alice, open.Request, receipt.Approve))
 	w.expect(run, open, receipt.Approved)
 	w.wait(2 * time.Minute)
 	eventually(t, "the settled one is gone", func() bool { return !w.disclosed(uint64(open.Request)) })
 	if !w.disclosed(recent) {
 		t.Error("a recent action is gone")
+	}
+}
+
+func TestAStalledExportHoldsUpNoErasure(t *testing.T) {
+	w := newWorld(t)
+	const calls = 1200 // more than a page
+	w.fill(calls)
+	last := w.size() - 1
+	must(w.alice.Erase(ctx, api.Erase{Receipt: last})) // which puts the rest in a table
+	var seen int
+	var previous uint64
+	err := w.gate.Disclosures(must(w.gate.Authenticate(w.AuditorToken)), w.size(), func(index uint64, _ []byte) error {
+		if index <= previous {
+			t.Errorf("%d follows %d", index, previous)
+		}
+		if seen, previous = seen+1, index; seen > 1 {
+			return nil
+		}
+		patient, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		return errorOf(w.alice.Erase(patient, api.Erase{Receipt: last - 1}))
+	})
+	if err != nil || seen != calls-2 {
+		t.Errorf("%d disclosures: %v", seen, err)
 	}
 }

@@ -1,8 +1,8 @@
 package gate
 
 import (
+	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 
@@ -80,21 +80,44 @@ func (g *Gate) Disclosures(caller *Caller, size uint64, fn func(index uint64, di
 		return err
 	}
 	end := stateKey(prefixDisclosure, min(size, g.log.Tree().Size))
-	return g.log.Scan(stateKey(prefixDisclosure), end, func(key, sealed []byte) error {
-		var stored storedAction
-		if err := g.vault.open(sealed, &stored); err != nil {
-			return err
-		}
-		action := stored.action()
-		if action == nil {
+	type record struct {
+		index  uint64
+		sealed []byte
+	}
+	for next := stateKey(prefixDisclosure); next != nil; {
+		// fn may wait on a client for any time, so no scan is open while it runs.
+		var page []record
+		var err error
+		if next, err = g.scanPage(next, end, func(key, sealed []byte) error {
+			page = append(page, record{number(key, 0), bytes.Clone(sealed)})
 			return nil
-		}
-		disclosure, err := action.Disclosure()
-		if err != nil {
+		}); err != nil {
 			return err
 		}
-		return fn(binary.BigEndian.Uint64(key[1:]), disclosure)
-	})
+		for _, r := range page {
+			if err := g.disclose(r.index, r.sealed, fn); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// disclose calls fn with the disclosure in a record, if it has one.
+func (g *Gate) disclose(index uint64, sealed []byte, fn func(index uint64, disclosure []byte) error) error {
+	var stored storedAction
+	if err := g.vault.open(sealed, &stored); err != nil {
+		return err
+	}
+	action := stored.action()
+	if action == nil {
+		return nil
+	}
+	disclosure, err := action.Disclosure()
+	if err != nil {
+		return err
+	}
+	return fn(index, disclosure)
 }
 
 // receipt returns the receipt at index, which is on disk.
@@ -113,7 +136,7 @@ func (g *Gate) receipt(index uint64) (*receipt.Receipt, error) {
 // checkReadable answers alike for a missing receipt and for someone else's.
 func (g *Gate) checkReadable(caller *Caller, index uint64) error {
 	r, err := g.receipt(index)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !caller.mayReadReceipt(index, r) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !g.mayReadReceipt(caller, index, r) {
 		return ErrNotFound.with("there is no receipt %d for you: the log is shorter, or it is someone else's", index)
 	}
 	return err

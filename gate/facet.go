@@ -74,6 +74,7 @@ func (c *Caller) readable() (l facetList) {
 		l = l.number(facetRun, c.actor.Run)
 	case asApprover:
 		l = l.name(facetOwner, c.approver.Person).name(facetPerson, c.approver.Person)
+		l = l.name(facetKind, string(receipt.KindRevocation)) // one does not say whose agent it stops
 		for _, role := range c.approver.Roles {
 			l = l.name(facetRole, role)
 		}

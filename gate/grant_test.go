@@ -36,6 +36,10 @@ func TestWhichTargetsAreProtected(t *testing.T) {
 	}
 	_, _, err := w.alice.Propose(ctx, api.Protect("twin", "alice", "A//*"))
 	wantStatus(t, err, http.StatusConflict, "already has these targets")
+	for _, match := range []string{"./*", "x/../*"} {
+		_, _, err = w.alice.Propose(ctx, api.Protect("all", "alice", match))
+		wantStatus(t, err, http.StatusBadRequest, "every target")
+	}
 	w.restart()
 	run := w.run()
 	for target, want := range map[string]string{

@@ -71,7 +71,7 @@ func (g *Gate) page(ctx context.Context, caller *Caller, q *api.Query) (*api.Pag
 	}
 	var found []uint64
 	if err := g.index.Search(ctx, search, func(at uint64, r *receipt.Receipt) bool {
-		if !q.Match(at, r) || !caller.mayReadReceipt(at, r) {
+		if !q.Match(at, r) || !g.mayReadReceipt(caller, at, r) {
 			return true
 		}
 		if page.More = len(found) == cmp.Or(q.Limit, api.DefaultPage); !page.More {

@@ -300,3 +300,23 @@ func TestClientChecksAListing(t *testing.T) {
 		t.Errorf("the honest listing is %v", got)
 	}
 }
+
+func TestAnOwnerReadsWhatStoppedTheirAgent(t *testing.T) {
+	w := newWorld(t)
+	bob, carol := w.enrol("bob", "bob", "member"), w.enrol("carol", "carol", "member")
+	run := uint64(w.agent("mailer", "bob").ID())
+	var want []uint64
+	for _, what := range []receipt.Revoked{{Lock: run}, {Run: run}, {Token: "mailer"}, {Agent: "mailer"}} {
+		at := must(w.alice.Revoke(ctx, what)).Index
+		must(bob.Evidence(ctx, at))
+		wantStatus(t, errorOf(carol.Evidence(ctx, at)), http.StatusNotFound, "")
+		want = append(want, at)
+	}
+	w.revoke(receipt.Revoked{Lock: uint64(w.run().ID())})
+	w.fill(index.BlockSize)
+	w.awaitIndex(t)
+	pass := must(api.NewPass(origin, keyOf("bob"), receipt.TimeOf(w.cfg.Now().Add(time.Minute))))
+	if got := listed(w.client.Reader(pass), api.Query{Kind: receipt.KindRevocation}); !slices.Equal(got, want) {
+		t.Errorf("Bob lists %v, want %v", got, want)
+	}
+}

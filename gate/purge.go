@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"time"
 
@@ -30,9 +29,8 @@ func (g *Gate) purge(ctx context.Context) error {
 		return err
 	}
 	for _, debt := range debts {
-		number := func(i int) uint64 { return binary.BigEndian.Uint64(debt[1+8*i:]) }
-		prefix := byte(number(0))
-		if err := g.log.Purge(stateKey(prefix, number(1)), stateKey(prefix, number(2))); err != nil {
+		prefix := byte(number(debt, 0))
+		if err := g.log.Purge(stateKey(prefix, number(debt, 1)), stateKey(prefix, number(debt, 2))); err != nil {
 			return err
 		}
 	}
@@ -105,34 +103,45 @@ func (g *Gate) dropSecrets(ctx context.Context) error {
 
 func (g *Gate) loadWhole() error {
 	return g.log.Scan(stateKey(prefixWhole), stateKey(prefixWhole+1), func(key, _ []byte) error {
-		g.whole[binary.BigEndian.Uint64(key[1:])] = true
+		g.whole[number(key, 0)] = true
 		return nil
 	})
 }
 
-// retain erases what is from before the given time, up to the first request that is still open.
-func (g *Gate) retain(ctx context.Context, since receipt.Time) (err error) {
-	e := new(receipt.Erasure)
-	if e.To, err = g.indexAt(since, g.log.Tree().Size); err != nil {
+// retain erases what is from before the given time, but for open requests.
+// Each stretch between those gets a receipt of its own, if anything is kept there.
+func (g *Gate) retain(ctx context.Context, since receipt.Time) error {
+	end, err := g.indexAt(since, g.log.Tree().Size)
+	if err != nil {
 		return err
 	}
-	e.From = e.To
-	for _, prefix := range erasable {
-		if err := g.log.Scan(stateKey(prefix), stateKey(prefix, e.From), func(key, _ []byte) error {
-			e.From = binary.BigEndian.Uint64(key[1:])
-			return errFound
-		}); err != nil && !errors.Is(err, errFound) {
+	for from := uint64(0); from < end; {
+		e := &receipt.Erasure{To: end}
+		if e.From, err = g.firstKept(from, end); err != nil || e.From == end {
 			return err
 		}
-	}
-	if e.From == e.To {
-		return nil
-	}
-	_, err = g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
-		if e.To, _ = g.firstOpenRequest(e, now); e.From == e.To {
-			return nil
+		if _, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
+			if e.To, _ = g.firstOpenRequest(e, now); e.From == e.To {
+				return nil
+			}
+			return g.erase(tx, e, nil, now)
+		}); err != nil {
+			return err
 		}
-		return g.erase(tx, e, nil, now)
-	})
-	return err
+		from = e.To + 1
+	}
+	return nil
+}
+
+// firstKept returns the first index of a range that has something to erase, or else its end.
+func (g *Gate) firstKept(from, to uint64) (uint64, error) {
+	for _, prefix := range erasable {
+		if err := g.log.Scan(stateKey(prefix, from), stateKey(prefix, to), func(key, _ []byte) error {
+			to = number(key, 0)
+			return errFound
+		}); err != nil && !errors.Is(err, errFound) {
+			return 0, err
+		}
+	}
+	return to, nil
 }

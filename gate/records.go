@@ -15,26 +15,36 @@ import (
 
 var errPageFull = errors.New("the page is full")
 
-// checkState reads every record of the side state, a page at a time: a long
-// scan would keep erased values on the disk.
+// scanPage scans the start of a range, and returns where to go on, or nil at
+// its end. A long scan would keep erased values on the disk, and hold up a purge.
+func (g *Gate) scanPage(start, end []byte, fn func(key, value []byte) error) (next []byte, err error) {
+	records, room := 1024, 1<<20
+	err = g.log.Scan(start, end, func(key, value []byte) error {
+		if records == 0 || room <= 0 {
+			next = bytes.Clone(key)
+			return errPageFull
+		}
+		records, room = records-1, room-len(value)
+		return fn(key, value)
+	})
+	if errors.Is(err, errPageFull) {
+		err = nil
+	}
+	return next, err
+}
+
+// checkState reads every record of the side state.
 func (c *checker) checkState(ctx context.Context) error {
-	const page = 1024
 	for prefix := byte('a'); prefix <= 'z'; prefix++ {
-		next := stateKey(prefix)
-		for more := true; more; {
-			var n int
-			var stop error
-			err := c.log.Scan(next, stateKey(prefix+1), func(key, value []byte) error {
-				if n++; n > page {
-					next = bytes.Clone(key)
-					return errPageFull
-				}
+		for next := stateKey(prefix); next != nil; {
+			var stop, err error
+			next, err = c.scanPage(next, stateKey(prefix+1), func(key, value []byte) error {
 				if stop = c.checkRecord(key, value); errors.Is(stop, log.ErrCorrupt) {
 					stop = c.found(bytes.Clone(key), stop)
 				}
 				return stop
 			})
-			if more = errors.Is(err, errPageFull); more {
+			if next != nil {
 				err = c.rest(ctx)
 			} else if stop == nil && errors.Is(err, log.ErrCorrupt) {
 				err = c.found(nil, err)

@@ -3,10 +3,10 @@ package gate
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
+	"github.com/gatelog/gatelog/gate/policy"
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
@@ -63,7 +63,7 @@ func (g *Gate) release(ctx context.Context, c *call, allow *receipt.Receipt, pro
 	cosigned, cause := g.witness(ctx, c, allow.Decision, proof)
 	outcome, err := g.update(ctx, func(tx *log.Tx, now receipt.Time) error {
 		if cause == nil {
-			cause = g.lapsed(allow, index, now)
+			cause = g.lapsed(c, allow, index, now)
 		}
 		if cause == nil {
 			tx.Delete(stateKey(prefixWithheld, index))
@@ -99,7 +99,7 @@ func (g *Gate) abandon(tx *log.Tx, allow *receipt.Receipt, index uint64, now rec
 // abandonWithheld abandons the allows that a crash caught waiting for witnesses.
 func (g *Gate) abandonWithheld(ctx context.Context) error {
 	return g.log.Scan(stateKey(prefixWithheld), stateKey(prefixWithheld+1), func(key, _ []byte) error {
-		index := binary.BigEndian.Uint64(key[1:])
+		index := number(key, 0)
 		allow, err := g.receipt(index)
 		if err != nil {
 			return err
@@ -124,7 +124,7 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 	}
 	index := proof.Index
 	check := func(tx *log.Tx, now receipt.Time) error {
-		gone = cmp.Or(g.lapsed(allow, index, now), c.cannotRepeat(tx, allow.Decision, index))
+		gone = cmp.Or(g.lapsed(c, allow, index, now), checkReleased(tx, index))
 		return nil
 	}
 	if _, err := g.update(ctx, check); err != nil || gone != nil || !c.needsWitnesses(allow.Decision) {
@@ -137,18 +137,13 @@ func (g *Gate) releaseAgain(ctx context.Context, c *call, allow *receipt.Receipt
 	return proof, gone, err
 }
 
-// cannotRepeat says why c must not get the allow at index again, though that has not lapsed.
-func (c *call) cannotRepeat(tx *log.Tx, d *receipt.Decision, index uint64) error {
-	if c.ruling.facts.rules.digest != d.Policy {
-		return errPolicyChanged // and changed back, while c was ruled on
-	}
+// checkReleased says why the allow at index must not be repeated, though it has not lapsed.
+func checkReleased(tx *log.Tx, index uint64) error {
 	if _, err := tx.Get(stateKey(prefixWithheld, index)); !errors.Is(err, log.ErrNotFound) {
 		return errors.New("it was never released")
 	}
 	return nil
 }
-
-var errPolicyChanged = errors.New("the policy has changed")
 
 // barred is the error for an allow whose run can do nothing any more.
 type barred receipt.Reason
@@ -156,8 +151,8 @@ type barred receipt.Reason
 func (b barred) Error() string { return receipt.Reason(b).Meaning() }
 
 // lapsed says why the allow at index can no longer be released, if it cannot.
-// g.mu must be held.
-func (g *Gate) lapsed(allow *receipt.Receipt, index uint64, now receipt.Time) error {
+// If it can, c has the ruling of the present facts. g.mu must be held.
+func (g *Gate) lapsed(c *call, allow *receipt.Receipt, index uint64, now receipt.Time) error {
 	l, d := g.ledger, allow.Decision
 	run := l.Run(allow.Actor.Run, now)
 	switch {
@@ -170,7 +165,7 @@ func (g *Gate) lapsed(allow *receipt.Receipt, index uint64, now receipt.Time) er
 	case !run.Awaits(index):
 		return errors.New("it no longer awaits an outcome")
 	case d.Policy != l.Policy:
-		return errPolicyChanged
+		return errors.New("the policy has changed")
 	case d.Grant != 0 && !l.Covers(d.Grant, run, d.Tool, index, now):
 		return errors.New("its grant has ended")
 	}
@@ -181,6 +176,28 @@ func (g *Gate) lapsed(allow *receipt.Receipt, index uint64, now receipt.Time) er
 		if _, enrolled := l.Approvers[a.Key]; !enrolled {
 			return errors.New("its approver's key has been revoked")
 		}
+	}
+	facts := g.facts(run)
+	if d.Taints {
+		facts.tainted = d.Tainted // else an allow would end itself
+	}
+	if !facts.same(c.ruling.facts) {
+		c.ruling = facts.rule(c)
+	}
+	return c.ruling.stricterThan(d)
+}
+
+// stricterThan says what r asks of a call that its allow d did not satisfy, if anything.
+func (r *ruling) stricterThan(d *receipt.Decision) error {
+	approved := r.Effect == policy.Hold && d.Reason == receipt.Approved && d.Needs.Covers(r.Needs)
+	claim := receipt.Decision{Risk: r.Risk, Claimed: d.Claimed}
+	switch {
+	case r.resource != d.Resource || r.ambiguous:
+		return errors.New("its target's resource has changed")
+	case r.Effect != policy.Allow && !approved, claim.Understated(), r.Taints && !d.Taints && !r.facts.tainted:
+		return errors.New("the policy is stricter with its run now")
+	case approved && r.facts.tainted != d.Tainted:
+		return errors.New("its run has been tainted since it was approved")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -81,5 +82,38 @@ func TestAKeyNamesOneCallOfOneRun(t *testing.T) {
 	}
 	if w.expect(w.run(), withKey(read, "k"), receipt.PolicyAllow).Repeat {
 		t.Error("another run got a repeat")
+	}
+}
+
+func TestARepeatIsRuledOnAgain(t *testing.T) {
+	w := newWorld(t)
+	w.change(api.SetPolicy(testPolicy + `@id("t") forbid (principal, action in [Action::"write", Action::"fetch"], resource) when { context.tainted };`))
+	run := w.run()
+	book := withKey(client.Call{Tool: "read_file", Target: "books/x"}, "book")
+	write, send := withKey(client.Call{Tool: "write"}, "write"), withKey(client.Call{Tool: "send"}, "send")
+	fetch, approved := withKey(client.Call{Tool: "fetch"}, "fetch"), withKey(w.approved(run, push), "push")
+	w.expect(run, approved, receipt.Approved)
+	for _, call := range []client.Call{book, write, send, withKey(read, "read"), fetch} {
+		w.expect(run, call, receipt.PolicyAllow)
+	}
+	w.change(api.Protect("books", "alice", "books/*"))
+	for _, call := range []client.Call{book, write, send, approved} {
+		w.expect(run, call, receipt.AlreadyConsumed)
+	}
+	for _, call := range []client.Call{withKey(read, "read"), fetch} {
+		if again := w.expect(run, call, receipt.PolicyAllow); strings.Contains(again.Message, "denied") {
+			t.Errorf("%s: %s", call.Tool, again.Message)
+		}
+	}
+}
+
+func TestARepeatsMessageFitsItsReceipt(t *testing.T) {
+	w := newWorld(t)
+	w.change(api.SetPolicy(testPolicy + `forbid (principal, action == Action::"git_push", resource) when { context.tainted };`))
+	run := w.run()
+	w.expect(run, withKey(push, "k"), receipt.ApprovalRequired)
+	w.expect(run, client.Call{Tool: "fetch"}, receipt.PolicyAllow)
+	if again := w.expect(run, withKey(push, "k"), receipt.ApprovalRequired); strings.Contains(again.Message, "denied") {
+		t.Error(again.Message)
 	}
 }

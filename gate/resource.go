@@ -85,6 +85,10 @@ func checkPattern(p *receipt.Pattern) error {
 	if p.Match == "" || len(p.Match) > maxPattern || strings.Contains(strings.TrimSuffix(p.Match, "*"), "*") {
 		return ErrInvalid.with(`a resource's pattern is one target, or a prefix and then "*", in at most %d bytes`, maxPattern)
 	}
+	if p.Match != "*" && normalize(p.Match) == "*" {
+		return ErrInvalid.with(`targets are also matched as cleaned paths, and so this pattern would cover every target`).
+			hint(`name the folder, as in "src/*", or write "*" if you mean everything`)
+	}
 	return nil
 }
 

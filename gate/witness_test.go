@@ -156,6 +156,10 @@ func TestAuthorityIsCheckedAgainAfterTheWait(t *testing.T) {
 		"run has been revoked": func(w *world, run *client.Run, _ uint64) { w.revoke(receipt.Revoked{Run: uint64(run.ID())}) },
 		"grant has ended":      func(w *world, _ *client.Run, grant uint64) { w.revoke(receipt.Revoked{Grant: grant}) },
 		"key has been revoked": func(w *world, _ *client.Run, _ uint64) { w.revoke(receipt.Revoked{Key: fingerprint("bob")}) },
+		"has been tainted": func(w *world, run *client.Run, _ uint64) {
+			w.expect(run, client.Call{Tool: "fetch"}, receipt.PolicyAllow)
+		},
+		"resource has changed": func(w *world, _ *client.Run, _ uint64) { w.change(api.Protect("main", "alice", push.Target)) },
 		"in the meantime": func(w *world, _ *client.Run, _ uint64) {
 			w.revoke(receipt.Revoked{Freeze: true})
 			w.sign(w.alice, receipt.Change{Unfreeze: true})
