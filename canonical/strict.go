@@ -5,10 +5,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// maxMember is the most of a member's path that an error gives.
+const maxMember = 200
+
+// A JSONError says where [DecodeJSON] refused a document.
+type JSONError struct {
+	Line int
+	// Member is a path of names, unescaped. A name that does not fit is left
+	// out whole, since part of a secret could not be recognised and masked.
+	Member string
+	Err    error
+}
+
+func (e *JSONError) Error() string {
+	if e.Member == "" {
+		return fmt.Sprintf("line %d: %v", e.Line, e.Err)
+	}
+	return fmt.Sprintf("line %d, at %q: %v", e.Line, e.Member, e.Err)
+}
+
+func (e *JSONError) Unwrap() error { return e.Err }
 
 // DecodeJSON reads a JSON document into the struct that v points to. It
 // refuses unknown members, duplicate names and invalid Unicode. Its errors give
@@ -32,8 +54,12 @@ func DecodeJSON(data []byte, v any) error {
 		err = errors.New("the JSON ends too soon")
 	}
 	line := 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
-	if member == "" {
-		return fmt.Errorf("line %d: %w", line, err)
+	var path strings.Builder
+	for name := range member.Tokens() {
+		if path.Len()+len(name) >= maxMember {
+			break
+		}
+		path.WriteString("/" + name)
 	}
-	return fmt.Errorf("line %d, at %.200q: %w", line, string(member), err)
+	return &JSONError{Line: line, Member: path.String(), Err: err}
 }

@@ -99,7 +99,7 @@ func (g *Gate) RequestAccess(ctx context.Context, caller *Caller, req *api.Acces
 	if slices.ContainsFunc(req.Tools, func(tool string) bool { return !g.secrets.SafeName(tool) }) {
 		return nil, ErrInvalid.with("a tool's name looks like a secret, and cannot enter the log")
 	}
-	reason, err := g.newNote("reason", req.Reason)
+	reason, err := g.newNote("reason", req.Reason, g.Mask)
 	if err != nil {
 		return nil, err
 	}

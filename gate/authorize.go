@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gatelog/gatelog/gate/api"
+	"github.com/gatelog/gatelog/gate/secrets"
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
@@ -17,7 +18,7 @@ type call struct {
 	*Caller
 	action  *receipt.Action
 	hash    receipt.Hash
-	secrets findings
+	secrets *secrets.Findings
 	claimed receipt.Risk
 	// named is the request as the caller wrote it, and request its index, if it is one.
 	named   string
@@ -42,11 +43,11 @@ func (g *Gate) Authorize(ctx context.Context, caller *Caller, req *api.Call, ide
 	if err != nil {
 		return nil, err
 	}
-	reason, err := g.newNote("reason", req.Reason)
+	reason, err := g.newNote("reason", req.Reason, c.secrets.Mask)
 	if err != nil {
 		return nil, err
 	}
-	disclosure := g.sealAction(c, c.secrets)
+	disclosure := g.sealAction(c, false)
 	s, err := g.draft(c)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,11 @@ func (g *Gate) newCall(caller *Caller, req *api.Call) (*call, error) {
 	if err != nil {
 		return nil, ErrInvalid.with("%v", err)
 	}
-	c := &call{Caller: caller, action: action, secrets: g.scan(action), claimed: req.Risk, named: req.Request}
+	c := &call{Caller: caller, action: action, secrets: g.secrets.InCall(action, req.Reason), claimed: req.Risk, named: req.Request}
+	if c.secrets.InNames() {
+		// A name cannot be withheld: the hash cannot be checked without it.
+		return nil, ErrInvalid.with("the name of the tool, an argument or a binding holds a secret; send secrets only as values")
+	}
 	if c.named != "" {
 		c.request, _ = tile.ParseSize(c.named) // what is no number names no request
 		if same, err := g.resumesHold(c); same || err != nil {
@@ -176,9 +181,9 @@ func (g *Gate) redraft(c *call, run *ledger.Run, s *signed, now receipt.Time) (e
 
 // follow does what else a staged decision entails.
 func (g *Gate) follow(tx *log.Tx, c *call, run *ledger.Run, d *receipt.Decision, index uint64) {
-	if d.Effect == receipt.Hold && c.secrets.any() {
+	if d.Effect == receipt.Hold && c.secrets.InFields() {
 		// The approver must see all of it, or a planted secret could hide anything.
-		tx.Set(stateKey(prefixWhole, index), g.sealAction(c, findings{}))
+		tx.Set(stateKey(prefixWhole, index), g.sealAction(c, true))
 		g.whole[index] = true
 	}
 	if d.Effect == receipt.Allow && c.ruling.Amount != nil {

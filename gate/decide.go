@@ -46,7 +46,7 @@ func (f facts) rule(c *call) ruling {
 	r.Result = f.rules.Evaluate(&policy.Call{
 		Owner: c.actor.Owner, Agent: c.actor.Agent, Run: c.actor.Run, Planner: c.labels.Planner, Model: c.labels.Model,
 		Tool: c.action.Tool, Target: target, Args: c.action.Values(receipt.Arg), Bindings: c.action.Values(receipt.Binding),
-		Tainted: f.tainted, Teams: f.teams, Resource: r.resource, Secret: c.secrets.any(),
+		Tainted: f.tainted, Teams: f.teams, Resource: r.resource, Secret: c.secrets.InFields(),
 	})
 	return r
 }

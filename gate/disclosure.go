@@ -2,7 +2,6 @@ package gate
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/gatelog/gatelog/log"
 	"github.com/gatelog/gatelog/receipt"
@@ -13,10 +12,8 @@ type storedAction struct {
 	_        struct{} `cbor:",toarray"`
 	Hash     receipt.Hash
 	ToolSalt *receipt.Salt
-	// Tool and the fields' names are empty if any of them held a secret. The
-	// hash cannot be checked without them, so there is then no disclosure.
-	Tool   string
-	Fields []storedField
+	Tool     string
+	Fields   []storedField
 }
 
 type storedField struct {
@@ -31,40 +28,17 @@ type storedField struct {
 	Preview  string
 }
 
-// findings say where an action holds secrets.
-type findings struct {
-	fields []int
-	names  bool
-}
-
-func (f findings) any() bool { return f.names || len(f.fields) > 0 }
-
-func (g *Gate) scan(a *receipt.Action) (found findings) {
-	secret := func(name string) bool { return name != "" && !g.secrets.SafeName(name) && g.secrets.Contains(name) }
-	found.names = secret(a.Tool)
-	for i, f := range a.Fields {
-		found.names = found.names || secret(f.Name)
-		if g.secrets.InValue(f.Name, f.Value) {
-			found.fields = append(found.fields, i)
-		}
-	}
-	return found
-}
-
-// sealAction encrypts c's action, without the secrets that were found in it.
-func (g *Gate) sealAction(c *call, found findings) []byte {
-	stored := storedAction{Hash: c.hash, ToolSalt: c.action.ToolSalt, Fields: make([]storedField, len(c.action.Fields))}
-	if !found.names {
-		stored.Tool = c.action.Tool
-	}
+// sealAction encrypts c's action, without the fields that hold secrets unless it is to be whole.
+func (g *Gate) sealAction(c *call, whole bool) []byte {
+	stored := storedAction{Hash: c.hash, ToolSalt: c.action.ToolSalt, Tool: c.action.Tool, Fields: make([]storedField, len(c.action.Fields))}
 	for i, f := range c.action.Fields {
-		switch {
-		case found.names:
-			stored.Fields[i] = storedField{Salt: f.Salt}
-		case slices.Contains(found.fields, i):
-			stored.Fields[i] = storedField{Kind: f.Kind, Name: f.Name, Salt: f.Salt, Withheld: new(f.Digest()), Preview: g.secrets.Preview(f.Name, f.Value)}
-		default:
-			stored.Fields[i] = storedField{Kind: f.Kind, Name: f.Name, Salt: f.Salt, Value: f.Value}
+		kept := &stored.Fields[i]
+		*kept = storedField{Kind: f.Kind, Name: f.Name, Salt: f.Salt, Value: f.Value}
+		if whole {
+			continue
+		}
+		if preview, withhold := c.secrets.Withhold(i); withhold {
+			kept.Value, kept.Withheld, kept.Preview = nil, new(f.Digest()), preview
 		}
 	}
 	return g.vault.seal(&stored)
@@ -85,11 +59,8 @@ func (g *Gate) loadBeside(prefix byte, index uint64, into any) error {
 	return err
 }
 
-// action returns what can be disclosed, or nil if nothing can.
+// action returns what can be disclosed.
 func (s *storedAction) action() *receipt.Action {
-	if s.Tool == "" {
-		return nil
-	}
 	a := &receipt.Action{Tool: s.Tool, ToolSalt: s.ToolSalt, Fields: make([]receipt.Field, len(s.Fields))}
 	for i, f := range s.Fields {
 		a.Fields[i] = receipt.Field{Kind: f.Kind, Name: f.Name, Value: f.Value, Withheld: f.Withheld, Preview: f.Preview}

@@ -43,10 +43,7 @@ func (g *Gate) Disclosure(caller *Caller, index uint64) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if action := stored.action(); action != nil {
-		return action.Disclosure()
-	}
-	return nil, ErrGone.with("the action of receipt %d is not kept, because one of its names holds a secret", index)
+	return stored.action().Disclosure()
 }
 
 // RequestedAction is [Gate.Disclosure] for a hold. While its request is open,
@@ -85,11 +82,7 @@ func (g *Gate) Disclosures(caller *Caller, size uint64, fn func(index uint64, di
 		if err := g.vault.open(sealed, &stored); err != nil {
 			return err
 		}
-		action := stored.action()
-		if action == nil {
-			return nil
-		}
-		disclosure, err := action.Disclosure()
+		disclosure, err := stored.action().Disclosure()
 		if err != nil {
 			return err
 		}

@@ -12,15 +12,18 @@ import (
 // sealed, and nothing vouches for it.
 type note []byte
 
-func (g *Gate) newNote(what, words string) (note, error) {
+func (g *Gate) newNote(what, words string, mask func(string) string) (note, error) {
 	if words == "" {
 		return nil, nil
 	}
 	if len(words) > api.MaxNote {
 		return nil, ErrInvalid.with("%q is longer than the limit of %d bytes", what, api.MaxNote)
 	}
-	return g.vault.seal(g.secrets.Mask(words)), nil
+	return g.vault.seal(mask(words)), nil
 }
+
+// Mask hides the secrets and personal data in text that a caller sent.
+func (g *Gate) Mask(text string) string { return g.secrets.Mask(text) }
 
 func (n note) keep(tx *log.Tx, index uint64) {
 	if n != nil {

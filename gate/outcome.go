@@ -19,7 +19,7 @@ func (g *Gate) Report(ctx context.Context, caller *Caller, outcome *api.Outcome)
 	if outcome.Index == 0 {
 		return nil, ErrInvalid.with(`"index" is missing: it is the index of the allow`)
 	}
-	output, err := g.newNote("output", outcome.Output)
+	output, err := g.newNote("output", outcome.Output, g.Mask)
 	if err != nil {
 		return nil, err
 	}

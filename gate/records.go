@@ -101,7 +101,7 @@ func (c *checker) checkAction(index uint64, sealed []byte) error {
 	if err != nil {
 		return err
 	}
-	if a := stored.action(); r.Decision == nil || r.Decision.Action != stored.Hash || a != nil && a.Hash() != stored.Hash {
+	if r.Decision == nil || r.Decision.Action != stored.Hash || stored.action().Hash() != stored.Hash {
 		return corruptAt(index, "the receipt's disclosure is of another action")
 	}
 	return nil

@@ -33,7 +33,7 @@ func (g *Gate) StartRun(ctx context.Context, caller *Caller, req *api.StartRun) 
 	run := &api.Run{Salts: map[string]receipt.Salt{}}
 	planner, err1 := g.label("planner", req.Planner, run.Salts)
 	model, err2 := g.label("model", req.Model, run.Salts)
-	prompt, err3 := g.newNote("prompt", req.Prompt)
+	prompt, err3 := g.newNote("prompt", req.Prompt, g.Mask)
 	token, err4 := g.newToken(asRun)
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return nil, err

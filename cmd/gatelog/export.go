@@ -81,7 +81,7 @@ func reportWithheld(cmd *cobra.Command, evidence *client.Evidence, result object
 	}
 	if evidence.Disclosure == nil {
 		result["action_gone"] = true
-		cmd.PrintErrln("The action is gone: it was erased, or one of its names held a secret. The proof is valid without it.")
+		cmd.PrintErrln("The action is gone: it was erased. The proof is valid without it.")
 		return nil
 	}
 	action, err := receipt.ParseDisclosure(evidence.Disclosure)

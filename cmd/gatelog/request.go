@@ -104,7 +104,7 @@ func eachBodyLine(q *client.Request, emit func(string)) error {
 		return q.Action.EachLine(emit)
 	case q.Receipt.Decision != nil:
 		emit("tool  " + q.Title())
-		emit("(the action is not shown: it was erased, or a name in it holds a secret that only its approvers see)")
+		emit("(the action is not shown: it was erased)")
 		return nil
 	}
 	emit(q.Title())

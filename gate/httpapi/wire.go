@@ -61,9 +61,19 @@ func readJSON(r *http.Request, v any) error {
 	}
 	// A body sent from a saved file may start with a byte-order mark (RFC 8259, section 8.1).
 	if err := canonical.DecodeJSON(bytes.TrimPrefix(body, []byte("\ufeff")), v); err != nil {
-		return problem(http.StatusBadRequest, "bad JSON: "+err.Error())
+		return badJSONError{err}
 	}
 	return nil
+}
+
+// A badJSONError refuses a body. It quotes the caller's names, which may be secrets.
+type badJSONError struct{ error }
+
+func (e badJSONError) detail(mask func(string) string) string {
+	if at, ok := errors.AsType[*canonical.JSONError](e.error); ok {
+		at.Member = mask(at.Member) // before quoting changes how a secret looks
+	}
+	return "bad JSON: " + mask(e.Error())
 }
 
 // number parses a number from a request's path or query.
@@ -141,6 +151,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		err = cmp.Or(s.gate.Quarantine(), err)
 	}
 	p, _ := errors.AsType[*api.Problem](err)
+	if bad, ok := errors.AsType[badJSONError](err); ok {
+		p = problem(http.StatusBadRequest, bad.detail(s.gate.Mask))
+	}
 	switch refusal, refused := errors.AsType[*gate.Error](err); {
 	case p != nil:
 	case refused:

@@ -46,7 +46,7 @@ func (s *Scanner) mask(text string, known secretSet) string {
 		if !s.collector(len(text), known).plain(text) {
 			break
 		}
-		finds := append(known.in(text), personalData(text)...)
+		finds := append(known.in(text, len(text)), personalData(text)...)
 		if len(finds) == 0 {
 			return text
 		}
@@ -68,9 +68,10 @@ func (s *Scanner) collector(size int, known secretSet) *scan {
 
 type secretSet map[string]bool
 
-// in returns each occurrence of the secrets in text.
-func (set secretSet) in(text string) (finds []find) {
+// in returns each occurrence of the secrets that starts in text[:limit].
+func (set secretSet) in(text string, limit int) (finds []find) {
 	for secret := range set {
+		text := text[:min(len(text), limit+len(secret)-1)]
 		for end := 0; ; {
 			i := strings.Index(text[end:], secret)
 			if i < 0 {

@@ -130,7 +130,7 @@ func TestPreview(t *testing.T) {
 		{"body", canonical.String(random + strings.Repeat(" ", 300) + "key=" + random), "[secret]" + strings.Repeat(" ", 245) + "…"},
 		{"body", canonical.String("\xff"), "[secret]"},
 	} {
-		if got := s.Preview(tc.name, tc.v); got != tc.want {
+		if got := previewOf(s, tc.name, tc.v); got != tc.want {
 			t.Errorf("got %q, want %q", got, tc.want)
 		}
 	}
@@ -150,7 +150,7 @@ func FuzzMask(f *testing.F) {
 			return
 		}
 		half := len(text) / 2
-		got := s.Preview("a", canonical.String(text[:half]+"gatelog_run_"+token+text[half:]))
+		got := previewOf(s, "a", canonical.String(text[:half]+"gatelog_run_"+token+text[half:]))
 		if len(got) > maxPreview || !utf8.ValidString(got) || strings.Contains(got, token[:12]) {
 			t.Fatalf("preview is %q", got)
 		}

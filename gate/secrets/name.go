@@ -51,3 +51,24 @@ func hasToken(name string) bool {
 }
 
 var uuid = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4}`) })
+
+// ordinaryEnd matches the end of a name for a key or token that grants nothing.
+var ordinaryEnd = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:(?:idempotency|idempotence|dedupe?|deduplication|cache|sort|range|partition|shard|row|` +
+		`primary|foreign|public|object|routing)[ _.-]?key|(?:idempotency|page|paging|pagination|next|prev|previous|` +
+		`continuation|cursor|sync)[ _.-]?token)s?$`)
+})
+
+// trimOrdinary takes such an end off name, if it starts a word. What is left
+// may still tell of a secret, as in secret_cache_key.
+func trimOrdinary(name string) string {
+	match := ordinaryEnd().FindStringIndex(name)
+	if match == nil {
+		return name
+	}
+	before, first := rune(byteAt(name, match[0]-1)), rune(name[match[0]])
+	if !unicode.IsLetter(before) || unicode.IsLower(before) && unicode.IsUpper(first) {
+		return name[:match[0]]
+	}
+	return name
+}

@@ -52,6 +52,7 @@ func (sc *scan) assigned(name, s string) bool {
 	if len(s) < minAssigned || sc.triggers.each(name, func(int, *rule) bool { return false }) {
 		return true
 	}
+	name = trimOrdinary(name)
 	// A secret within the name alone is not one in the value.
 	found, text := sc.found, name+": "+s
 	defer func() { sc.found = found }()

@@ -186,7 +186,7 @@ func TestGivingUpFailsClosed(t *testing.T) {
 	}
 	text := hostile(1 << 16)
 	v := canonical.String(text)
-	if !s.Contains(text) || !s.InValue("", v) || s.Mask("a "+text) != "[secret]" || s.Preview("", v) != "[secret]" {
+	if !s.Contains(text) || !s.InValue("", v) || s.Mask("a "+text) != "[secret]" || previewOf(s, "", v) != "[secret]" {
 		t.Error("text that was not scanned to its end passed")
 	}
 }

@@ -21,10 +21,11 @@ func (w *world) holders(dir, s string) (files []string) {
 }
 
 func TestSecretsStayOutOfFilesAndMessages(t *testing.T) {
-	const secret = "MARKED7f3kq9x2m8v5c1z6b4n0w"
+	// No rule knows secret, so it may be a name. One knows password by its name.
+	const secret, password = "MARKED7f3kq9x2m8v5c1z6b4n0w", "Xk9fQ2mZ7" + "pLw4RtB8n"
 	g := newWorld(t).newGate(shortWait).serve()
 	g.startRunAs("gate/agent.token", map[string]string{"planner": secret, "model": secret, "session": secret})
-	marked := call{Tool: secret, Target: secret, Args: map[string]any{"password": secret, secret: 1}, idempotencyKey: secret}
+	marked := call{Tool: secret, Target: secret, Args: map[string]any{"password": password, "copy": password, secret: 1}, idempotencyKey: secret}
 	g.want(marked, "POLICY_ALLOW")
 	g.want(marked, "POLICY_ALLOW")
 	marked.Tool, marked.idempotencyKey = "push", ""
@@ -50,9 +51,12 @@ func TestSecretsStayOutOfFilesAndMessages(t *testing.T) {
 			t.Errorf("no file in %s has %s", dir, s)
 		}
 	}
+	if files := g.holders("private", password); files != nil {
+		t.Errorf("the password is in %s", files)
+	}
 	g.write("public/server.stderr", g.server.String())
 	for _, dir := range []string{gateDir, "public"} {
-		for _, s := range []string{secret, fmt.Sprintf("%x", secret), g.runToken} {
+		for _, s := range []string{secret, password, fmt.Sprintf("%x", secret), g.runToken} {
 			if files := g.holders(dir, s); files != nil {
 				t.Errorf("%s is in %s", s, files)
 			}
