@@ -43,10 +43,7 @@ func (g *Gate) Disclosure(caller *Caller, index uint64) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if action := stored.action(); action != nil {
-		return action.Disclosure()
-	}
-	return nil, ErrGone.with("the action of receipt %d is not kept, because one of its names holds a secret", index)
+	return stored.action().Disclosure()
 }
 
 // RequestedAction is [Gate.Disclosure] for a hold. While its request is open,
@@ -103,17 +100,13 @@ func (g *Gate) Disclosures(caller *Caller, size uint64, fn func(index uint64, di
 	return nil
 }
 
-// disclose calls fn with the disclosure in a record, if it has one.
+// disclose calls fn with the disclosure in a record.
 func (g *Gate) disclose(index uint64, sealed []byte, fn func(index uint64, disclosure []byte) error) error {
 	var stored storedAction
 	if err := g.vault.open(sealed, &stored); err != nil {
 		return err
 	}
-	action := stored.action()
-	if action == nil {
-		return nil
-	}
-	disclosure, err := action.Disclosure()
+	disclosure, err := stored.action().Disclosure()
 	if err != nil {
 		return err
 	}
