@@ -1,8 +1,12 @@
 package gate_test
 
 import (
+	"bufio"
 	"encoding/binary"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -26,14 +30,33 @@ func authorize(b *testing.B, run *client.Run, call client.Call) {
 // BenchmarkOneClient times a durable decision with its proof, over HTTP, against a
 // bare synced Pebble write. The two take turns, so that they meet the same disk.
 func BenchmarkOneClient(b *testing.B) {
-	b.Run("plain", func(b *testing.B) {
+	const body = `{"tool": "read_file", "target": "src/main.go", "args": {"offset": 120, "limit": 2000}}`
+	check := func(b *testing.B, status int, answer string) {
+		if status != http.StatusOK || !strings.Contains(answer, "tlog-proof") {
+			b.Fatal(answer)
+		}
+	}
+	b.Run("connection", func(b *testing.B) { // a client that blocks on one socket, as most outside Go do
+		w := newWorld(b, onRealDisk)
+		token, conn := w.runToken(), must(net.Dial("tcp", w.server.Listener.Addr().String()))
+		defer conn.Close()
+		answers := bufio.NewReader(conn)
+		besideBareWrites(b, func() {
+			must(fmt.Fprintf(conn, "POST /v1/authorize HTTP/1.1\r\nHost: gate\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body))
+			resp, err := http.ReadResponse(answers, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer resp.Body.Close()
+			check(b, resp.StatusCode, string(must(io.ReadAll(resp.Body))))
+		})
+	})
+	b.Run("http.Client", func(b *testing.B) {
 		w := newWorld(b, onRealDisk)
 		token := w.runToken()
 		besideBareWrites(b, func() {
-			const call = `{"tool": "read_file", "target": "src/main.go", "args": {"offset": 120, "limit": 2000}}`
-			if status, _, answer := w.raw("POST", "/v1/authorize", token, call); status != 200 || !strings.Contains(answer, "tlog-proof") {
-				b.Fatal(answer)
-			}
+			status, _, answer := w.raw("POST", "/v1/authorize", token, body)
+			check(b, status, answer)
 		})
 	})
 	b.Run("verifying", func(b *testing.B) {
