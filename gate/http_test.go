@@ -165,6 +165,7 @@ func TestEveryEndpointAgainstEveryCredential(t *testing.T) {
 		{"GET", "/v1/witnesses/vault/request", "", "auditor"},
 		{"GET", "/v1/approver", "", "approver"},
 		{"GET", "/v1/requests", "", known},
+		{"GET", "/v1/receipts", "", known},
 		{"GET", "/v1/requests/2", "", known},
 		{"GET", "/v1/receipts/2", "", known},
 		{"GET", "/v1/receipts/2/action", "", known},
