@@ -34,14 +34,23 @@ func ParseBundle(bundle []byte) ([][]byte, error) {
 		if len(entries) == Width {
 			return nil, fmt.Errorf("%w: more than %d entries", ErrMalformed, Width)
 		}
-		end := prefixSize
-		if len(bundle) >= end {
-			end += int(binary.BigEndian.Uint16(bundle))
-		}
-		if len(bundle) < end {
+		entry, rest, whole := CutEntry(bundle)
+		if !whole {
 			return nil, fmt.Errorf("%w: entry %d of the bundle is cut short", ErrMalformed, len(entries))
 		}
-		entries, bundle = append(entries, bundle[prefixSize:end:end]), bundle[end:]
+		entries, bundle = append(entries, entry), rest
 	}
 	return entries, nil
+}
+
+// CutEntry slices a bundle after its first entry, and reports whether that is whole.
+func CutEntry(bundle []byte) (entry, rest []byte, whole bool) {
+	if len(bundle) < prefixSize {
+		return nil, nil, false
+	}
+	end := prefixSize + int(binary.BigEndian.Uint16(bundle))
+	if len(bundle) < end {
+		return nil, nil, false
+	}
+	return bundle[prefixSize:end:end], bundle[end:], true
 }

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 
 	"github.com/gatelog/gatelog/log/tile"
@@ -37,7 +36,7 @@ func (t *tree) leaves(ctx context.Context, index uint64) ([]leaf, error) {
 	for i := range leaves {
 		l := leaf{index: firstEntry(at) + uint64(i), hash: hashAt(hashes, i)}
 		var whole bool
-		if l.data, bundle, whole = cutEntry(bundle); !whole || tile.LeafHash(l.data) != l.hash {
+		if l.data, bundle, whole = tile.CutEntry(bundle); !whole || tile.LeafHash(l.data) != l.hash {
 			return leaves[:i], failure(LogCorrupt, "what %s holds here is not the entry that the checkpoint commits to", at.Path()).
 				at(l.index).hint(copyAgain)
 		}
@@ -47,16 +46,4 @@ func (t *tree) leaves(ctx context.Context, index uint64) ([]leaf, error) {
 		return nil, err
 	}
 	return leaves, nil
-}
-
-func cutEntry(bundle []byte) (entry, rest []byte, whole bool) {
-	const prefix = 2
-	if len(bundle) < prefix {
-		return nil, nil, false
-	}
-	end := prefix + int(binary.BigEndian.Uint16(bundle))
-	if len(bundle) < end {
-		return nil, nil, false
-	}
-	return bundle[prefix:end], bundle[end:], true
 }
