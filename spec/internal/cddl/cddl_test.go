@@ -48,3 +48,17 @@ func TestParseRefuses(t *testing.T) {
 		}
 	}
 }
+
+// FuzzParse holds that a schema is read, or refused with a line, and that a rule cannot be defined twice.
+func FuzzParse(f *testing.F) {
+	f.Add("t = #6.18([bytes .cbor u, 1*2 1..16]) ; a comment\nu = {(1: uint .gt 0 // ? a: -7 / \"a\"), * text .size (1..2) => null}")
+	f.Add(`t = text .regexp "("`)
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, err := cddl.Parse(source); err != nil && !strings.HasPrefix(err.Error(), "line ") {
+			t.Errorf("the error is %q", err)
+		}
+		if _, err := cddl.Parse("t = uint\n" + source + "\nt = uint"); err == nil {
+			t.Error("a second definition passed")
+		}
+	})
+}

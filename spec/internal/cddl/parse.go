@@ -124,7 +124,11 @@ func (p *parser) controlled() matcher {
 	case p.accept(".gt"):
 		control = above(p.number())
 	case p.accept(".regexp"):
-		control = pattern(regexp.MustCompile(`\A(?:` + strings.Trim(p.next(), `"`) + `)\z`))
+		re, err := regexp.Compile(`\A(?:` + strings.Trim(p.next(), `"`) + `)\z`)
+		if err != nil {
+			p.fail("%v", err)
+		}
+		control = pattern(re)
 	default:
 		return base
 	}
