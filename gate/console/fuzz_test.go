@@ -1,6 +1,8 @@
 package console
 
 import (
+	"net/http"
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -56,6 +58,30 @@ func FuzzConsoleURL(f *testing.F) {
 		}
 		if again, err := parseURL(u.String()); err != nil || again.String() != u.String() || u.String() != u.Scheme+"://"+u.Host {
 			t.Errorf("%q is %v, and then %v: %v", address, u, again, err)
+		}
+	})
+}
+
+// FuzzForwardedFor holds that a client cannot choose the address that it counts against.
+func FuzzForwardedFor(f *testing.F) {
+	for _, seed := range []string{"", "203.0.113.9", "203.0.113.9, ::ffff:203.0.113.1,", "fe80::1%"} {
+		f.Add(seed)
+	}
+	direct, proxied := new(console), &console{Options: Options{BehindProxy: true}}
+	const client = "198.51.100.7"
+	want := netip.MustParseAddr(client)
+	f.Fuzz(func(t *testing.T, sent string) {
+		from := func(c *console, peer string, forwarded ...string) netip.Addr {
+			return c.clientOf(&http.Request{RemoteAddr: peer + ":1", Header: http.Header{"X-Forwarded-For": forwarded}})
+		}
+		// A proxy extends the client's header, or adds one of its own.
+		for _, got := range []netip.Addr{from(direct, client, sent), from(proxied, "127.0.0.1", sent+", "+client), from(proxied, "127.0.0.1", sent, client)} {
+			if got != want {
+				t.Errorf("it counts against %v", got)
+			}
+		}
+		if got := from(proxied, client, sent); !got.IsValid() || got.Zone() != "" || got.Is4In6() {
+			t.Errorf("%v is no plain address", got)
 		}
 	})
 }

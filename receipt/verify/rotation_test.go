@@ -2,8 +2,10 @@ package verify_test
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
+	"github.com/gatelog/gatelog/canonical/text"
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt"
@@ -85,6 +87,42 @@ func FuzzParseRotation(f *testing.F) {
 	f.Fuzz(func(t *testing.T, lines []byte) {
 		if r, err := verify.ParseRotation(lines); err == nil && r.LogKey == r.ReceiptKey {
 			t.Errorf("%q names no key, or one twice", lines)
+		}
+	})
+}
+
+// FuzzRetire holds that a key is retired however its trust file is laid out.
+func FuzzRetire(f *testing.F) {
+	h := grown(2)
+	f.Add(h.Trust())
+	f.Add(bytes.ReplaceAll(bytes.ReplaceAll(h.Trust(), []byte(" "), []byte(" \t")), []byte("\n"), []byte(" \r\n\t")))
+	receiptKeys, logKeys := ledger.Keyring{{Key: h.ReceiptKey.Public(), Retired: 1}}, ledger.Keyring{{Key: h.LogKey.Public(), Retired: 1}}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		before, err := verify.ParseTrust(file)
+		if err != nil {
+			return
+		}
+		file = text.Normalize(file)
+		for _, a := range before.Approvers() {
+			if file = verify.RetireApprover(file, a.Fingerprint(), 1); !parseTrust(t, string(file)).Retired(a.Fingerprint()) {
+				t.Errorf("%s still counts", a.Person)
+			}
+		}
+		file, err = verify.ListGateKeys(file, h.Origin, receiptKeys, logKeys)
+		check(t, err)
+		after, err := verify.ParseTrust(file)
+		if err != nil {
+			return // the file gives one of these keys another use
+		}
+		for _, log := range after.Policy.Logs {
+			if log.Key.String() == h.VKey(h.LogKey) && log.Retired == 0 {
+				t.Error("the log key still counts")
+			}
+		}
+		for line := range strings.Lines(string(quorum.Select(file, "gate"))) {
+			if strings.HasSuffix(strings.TrimSpace(line), h.VKey(h.ReceiptKey)) {
+				t.Error("the receipt key still counts")
+			}
 		}
 	})
 }
