@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/big"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,7 +114,7 @@ func FuzzFromJSON(f *testing.F) {
 	})
 }
 
-// Any bytes that print as JSON are the one encoding of that JSON.
+// Any bytes that print as JSON are the one encoding of that JSON, and Strings misses none of its text.
 func FuzzAppendJSON(f *testing.F) {
 	for _, tc := range vectors {
 		f.Add(unhex(tc.cbor))
@@ -122,8 +123,22 @@ func FuzzAppendJSON(f *testing.F) {
 		f.Add(unhex(encoding))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := canonical.Value(data).AppendJSON(nil); err == nil {
-			checkRoundTrip(t, data)
+		var visited, want []string
+		walkErr := canonical.Value(data).Strings("", func(_, s string) bool {
+			visited = append(visited, s)
+			return true
+		})
+		if _, err := canonical.Value(data).AppendJSON(nil); err != nil {
+			return
+		}
+		dec := jsontext.NewDecoder(bytes.NewReader(checkRoundTrip(t, data)))
+		for token, err := dec.ReadToken(); err == nil; token, err = dec.ReadToken() {
+			if token.Kind() == '"' {
+				want = append(want, token.String())
+			}
+		}
+		if walkErr != nil || !slices.Equal(visited, want) {
+			t.Errorf("the strings are %q, %v; want %q", visited, walkErr, want)
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gatelog/gatelog/canonical"
 	"github.com/gatelog/gatelog/receipt"
+	"github.com/gatelog/gatelog/vectors/seed"
 )
 
 func values(object string) (vs receipt.Values) {
@@ -221,6 +222,7 @@ func TestShow(t *testing.T) {
 }
 
 func FuzzParseDisclosure(f *testing.F) {
+	seed.Files(f, "action.json")
 	a := salted("a b", "x", values(`{"a":[1.5,{"b":null}],"c":"\u202e\n"}`), values(`{"cwd":"/"}`))
 	f.Add(must(a.Disclosure()))
 	withhold(&a.Fields[0])

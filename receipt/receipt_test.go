@@ -15,6 +15,7 @@ import (
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/forge"
+	"github.com/gatelog/gatelog/vectors/seed"
 )
 
 // The entries of everyKind.
@@ -300,10 +301,7 @@ func TestParseAcceptsOneEncoding(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	h := everyKind()
-	for _, entry := range h.Entries {
-		f.Add(entry)
-	}
+	seed.Entries(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		u, err := receipt.Parse(data)
 		if err != nil {

@@ -58,51 +58,54 @@ func outline(site *vocab.Site, call client.Call) string {
 	return strings.ReplaceAll(strings.Join(parts, "; "), site.Home, "~")
 }
 
+// toolCalls has a call of each host's tools, and its outline.
+var toolCalls = []struct {
+	host                    *Host
+	tool, input, more, want string
+}{
+	{Claude, "Read", `{"file_path":"src/a.go","limit":5}`, "", "read_file ~/ws/src/a.go workspace"},
+	{Claude, "Write", `{"file_path":"out/f","content":""}`, "", "write_file ~/other/deep/f outside"},
+	{Claude, "Write", `{"file_path":"out/../f","content":""}`, "", "write_file ~/ws/f workspace; write_file ~/other/f outside"},
+	{Claude, "Write", `{"file_path":"a%2Fb","content":""}`, "", "write_file ~/ws/a%2Fb workspace"},
+	{Claude, "NotebookEdit", `{"notebook_path":"n.ipynb","new_source":""}`, "", "write_file ~/ws/n.ipynb workspace"},
+	{Claude, "Glob", `{"pattern":"../.ssh/id*"}`, "", "list_files ~/.ssh credential"},
+	{Claude, "Glob", `{"pattern":"**/*.go","path":"src"}`, "", "list_files ~/ws/src workspace"},
+	{Claude, "Grep", `{"pattern":"x"}`, "", "search ~/ws workspace"},
+	{Claude, "Grep", `{"pattern":"x","path":"~"}`, "", "search ~ credential; search ~/ws/~ workspace"},
+	{Claude, "WebFetch", `{"url":"https://example.com","prompt":"p"}`, "", "fetch https://example.com"},
+	{Claude, "Agent", `{"subagent_type":"Explore","isolation":"remote"}`, "", "subagent Explore; unknown an agent on another machine"},
+	{Claude, "PowerShell", `{"command":"ls"}`, "", "shell; unknown PowerShell"},
+	{Claude, "Monitor", `{"ws":{"url":"wss://example.com"}}`, "", "shell; unknown a WebSocket"},
+	{Claude, "TodoWrite", `{"todos":[]}`, "", "note TodoWrite"},
+	{Claude, "mcp__git_hub__create__issue", `{}`, "", "mcp:git_hub/create__issue"},
+	{Claude, "Workflow", `{"script":"x"}`, "", "Workflow"},
+
+	{Codex, "apply_patch", `{"command":"*** Begin Patch\r\n  *** Add File: n\r\n+*** Delete File: text\n*** Update File: src/a.go\n*** Move to: ../a.go\n*** Delete File: out/b\n*** End Patch"}`, "",
+		"patch; write_file ~/ws/n workspace; write_file ~/ws/src/a.go workspace; write_file ~/a.go outside; delete_file ~/other/deep/b outside"},
+	{Codex, "apply_patch", `{"command":"*** Environment ID: e\n*** Add File: n"}`, "", "patch; unknown a patch with a header of an unknown kind; write_file ~/ws/n workspace"},
+	{Codex, "apply_patch", `{"command":"--- a\n+++ b"}`, "", "patch; unknown a patch that names no file"},
+	{Codex, "apply_patch", `{"command":"*** Add File: n"}`, `,"tool_target_is_remote":true`, "patch; write_file ~/ws/n workspace; unknown files on another machine"},
+	{Codex, "view_image", `{"path":"../.ssh/id_ed25519"}`, "", "read_file ~/.ssh/id_ed25519 credential"},
+	{Codex, "collaborationspawn_agent", `{"task_name":"t"}`, "", "subagent"},
+	{Codex, "clocksleep", `{}`, "", "note clocksleep"},
+	{Codex, "note", `"free text"`, "", "codex:note"},
+
+	{Gemini, "write_file", `{"file_path":"%2Egemini/settings.json"}`, "", "write_file ~/ws/%2Egemini/settings.json workspace; write_file ~/ws/.gemini/settings.json host_settings"},
+	{Gemini, "write_file", `{"file_path":"@/.gemini/settings.json"}`, "", "write_file ~/ws/@/.gemini/settings.json host_settings; write_file ~/ws/.gemini/settings.json host_settings"},
+	{Gemini, "replace", `{"file_path":"src/a.go","old_string":"a","new_string":"b"}`, "", "write_file ~/ws/src/a.go workspace"},
+	{Gemini, "list_directory", `{"dir_path":"out"}`, "", "list_files ~/other/deep outside"},
+	{Gemini, "read_many_files", `{"include":["src/**/*.go",".env"]}`, "", "search ~/ws/src workspace; search ~/ws/.env credential"},
+	{Gemini, "web_fetch", `{"prompt":"Read https://a.example\ufeffhttps://b.example now"}`, "", "fetch https://a.example; fetch https://b.example"},
+	{Gemini, "read_file", `{}`, `,"mcp_context":{"server_name":"fs","tool_name":"read_file"}`, "mcp:fs/read_file"},
+
+	{Cursor, "Read", `{"path":"src/a.go"}`, "", "read_file ~/ws/src/a.go workspace"},
+	{Cursor, "Delete", `{"file_path":"src/a.go"}`, "", "delete_file ~/ws/src/a.go workspace"},
+	{Cursor, "Grep", `{"pattern":"x","file_path":"../.ssh"}`, "", "search ~/.ssh credential"},
+}
+
 func TestTools(t *testing.T) {
 	site := newSite(t)
-	for _, c := range []struct {
-		host                    *Host
-		tool, input, more, want string
-	}{
-		{Claude, "Read", `{"file_path":"src/a.go","limit":5}`, "", "read_file ~/ws/src/a.go workspace"},
-		{Claude, "Write", `{"file_path":"out/f","content":""}`, "", "write_file ~/other/deep/f outside"},
-		{Claude, "Write", `{"file_path":"out/../f","content":""}`, "", "write_file ~/ws/f workspace; write_file ~/other/f outside"},
-		{Claude, "Write", `{"file_path":"a%2Fb","content":""}`, "", "write_file ~/ws/a%2Fb workspace"},
-		{Claude, "NotebookEdit", `{"notebook_path":"n.ipynb","new_source":""}`, "", "write_file ~/ws/n.ipynb workspace"},
-		{Claude, "Glob", `{"pattern":"../.ssh/id*"}`, "", "list_files ~/.ssh credential"},
-		{Claude, "Glob", `{"pattern":"**/*.go","path":"src"}`, "", "list_files ~/ws/src workspace"},
-		{Claude, "Grep", `{"pattern":"x"}`, "", "search ~/ws workspace"},
-		{Claude, "Grep", `{"pattern":"x","path":"~"}`, "", "search ~ credential; search ~/ws/~ workspace"},
-		{Claude, "WebFetch", `{"url":"https://example.com","prompt":"p"}`, "", "fetch https://example.com"},
-		{Claude, "Agent", `{"subagent_type":"Explore","isolation":"remote"}`, "", "subagent Explore; unknown an agent on another machine"},
-		{Claude, "PowerShell", `{"command":"ls"}`, "", "shell; unknown PowerShell"},
-		{Claude, "Monitor", `{"ws":{"url":"wss://example.com"}}`, "", "shell; unknown a WebSocket"},
-		{Claude, "TodoWrite", `{"todos":[]}`, "", "note TodoWrite"},
-		{Claude, "mcp__git_hub__create__issue", `{}`, "", "mcp:git_hub/create__issue"},
-		{Claude, "Workflow", `{"script":"x"}`, "", "Workflow"},
-
-		{Codex, "apply_patch", `{"command":"*** Begin Patch\r\n  *** Add File: n\r\n+*** Delete File: text\n*** Update File: src/a.go\n*** Move to: ../a.go\n*** Delete File: out/b\n*** End Patch"}`, "",
-			"patch; write_file ~/ws/n workspace; write_file ~/ws/src/a.go workspace; write_file ~/a.go outside; delete_file ~/other/deep/b outside"},
-		{Codex, "apply_patch", `{"command":"*** Environment ID: e\n*** Add File: n"}`, "", "patch; unknown a patch with a header of an unknown kind; write_file ~/ws/n workspace"},
-		{Codex, "apply_patch", `{"command":"--- a\n+++ b"}`, "", "patch; unknown a patch that names no file"},
-		{Codex, "apply_patch", `{"command":"*** Add File: n"}`, `,"tool_target_is_remote":true`, "patch; write_file ~/ws/n workspace; unknown files on another machine"},
-		{Codex, "view_image", `{"path":"../.ssh/id_ed25519"}`, "", "read_file ~/.ssh/id_ed25519 credential"},
-		{Codex, "collaborationspawn_agent", `{"task_name":"t"}`, "", "subagent"},
-		{Codex, "clocksleep", `{}`, "", "note clocksleep"},
-		{Codex, "note", `"free text"`, "", "codex:note"},
-
-		{Gemini, "write_file", `{"file_path":"%2Egemini/settings.json"}`, "", "write_file ~/ws/%2Egemini/settings.json workspace; write_file ~/ws/.gemini/settings.json host_settings"},
-		{Gemini, "write_file", `{"file_path":"@/.gemini/settings.json"}`, "", "write_file ~/ws/@/.gemini/settings.json host_settings; write_file ~/ws/.gemini/settings.json host_settings"},
-		{Gemini, "replace", `{"file_path":"src/a.go","old_string":"a","new_string":"b"}`, "", "write_file ~/ws/src/a.go workspace"},
-		{Gemini, "list_directory", `{"dir_path":"out"}`, "", "list_files ~/other/deep outside"},
-		{Gemini, "read_many_files", `{"include":["src/**/*.go",".env"]}`, "", "search ~/ws/src workspace; search ~/ws/.env credential"},
-		{Gemini, "web_fetch", `{"prompt":"Read https://a.example\ufeffhttps://b.example now"}`, "", "fetch https://a.example; fetch https://b.example"},
-		{Gemini, "read_file", `{}`, `,"mcp_context":{"server_name":"fs","tool_name":"read_file"}`, "mcp:fs/read_file"},
-
-		{Cursor, "Read", `{"path":"src/a.go"}`, "", "read_file ~/ws/src/a.go workspace"},
-		{Cursor, "Delete", `{"file_path":"src/a.go"}`, "", "delete_file ~/ws/src/a.go workspace"},
-		{Cursor, "Grep", `{"pattern":"x","file_path":"../.ssh"}`, "", "search ~/.ssh credential"},
-	} {
+	for _, c := range toolCalls {
 		call, err := translate(c.host, site, payloadOf(c.host.Before[0], c.tool, c.input, c.more))
 		if err != nil {
 			t.Errorf("%s %s %s: %v", c.host.Name, c.tool, c.input, err)
@@ -186,47 +189,29 @@ func TestInputThatCannotBeJudged(t *testing.T) {
 	}
 }
 
+// results has what each host says after a tool, and the outcome.
+var results = []struct {
+	host              *Host
+	event, tool, more string
+	want              receipt.Status
+}{
+	{Claude, "PostToolUse", "Bash", `,"tool_response":"cut \ud83d"`, receipt.Succeeded},
+	{Claude, "PostToolUseFailure", "Bash", `,"error":"Exit code 1"`, receipt.Failed},
+	{Claude, "PostToolUseFailure", "Bash", `,"is_interrupt":true`, receipt.Unknown},
+	{Codex, "PostToolUse", "Bash", `,"tool_response":"output"`, receipt.Unknown},
+	{Codex, "PostToolUse", "mcp__s__t", `,"tool_response":{"isError":true}`, receipt.Failed},
+	{Gemini, "AfterTool", "run_shell_command", `,"tool_response":{"llmContent":"Output: \nExit Code: 1\n"}`, receipt.Failed},
+	{Gemini, "AfterTool", "read_file", `,"tool_response":{"llmContent":"\nExit Code: 1\n"}`, receipt.Succeeded},
+	{Gemini, "AfterTool", "read_file", `,"tool_response":{"error":{"message":"m"}}`, receipt.Failed},
+	{Cursor, "postToolUse", "Shell", `,"tool_output":"{\"exitCode\":2}"`, receipt.Failed},
+	{Cursor, "postToolUseFailure", "Shell", `,"failure_type":"permission_denied"`, receipt.NotRun},
+	{Cursor, "afterMCPExecution", "t", `,"result_json":"{\"isError\":true}"`, receipt.Failed},
+}
+
 func TestStatus(t *testing.T) {
-	for _, c := range []struct {
-		host              *Host
-		event, tool, more string
-		want              receipt.Status
-	}{
-		{Claude, "PostToolUse", "Bash", `,"tool_response":"cut \ud83d"`, receipt.Succeeded},
-		{Claude, "PostToolUseFailure", "Bash", `,"error":"Exit code 1"`, receipt.Failed},
-		{Claude, "PostToolUseFailure", "Bash", `,"is_interrupt":true`, receipt.Unknown},
-		{Codex, "PostToolUse", "Bash", `,"tool_response":"output"`, receipt.Unknown},
-		{Codex, "PostToolUse", "mcp__s__t", `,"tool_response":{"isError":true}`, receipt.Failed},
-		{Gemini, "AfterTool", "run_shell_command", `,"tool_response":{"llmContent":"Output: \nExit Code: 1\n"}`, receipt.Failed},
-		{Gemini, "AfterTool", "read_file", `,"tool_response":{"llmContent":"\nExit Code: 1\n"}`, receipt.Succeeded},
-		{Gemini, "AfterTool", "read_file", `,"tool_response":{"error":{"message":"m"}}`, receipt.Failed},
-		{Cursor, "postToolUse", "Shell", `,"tool_output":"{\"exitCode\":2}"`, receipt.Failed},
-		{Cursor, "postToolUseFailure", "Shell", `,"failure_type":"permission_denied"`, receipt.NotRun},
-		{Cursor, "afterMCPExecution", "t", `,"result_json":"{\"isError\":true}"`, receipt.Failed},
-	} {
+	for _, c := range results {
 		if e := must(parse(c.host, payloadOf(c.event, c.tool, "{}", c.more))); !e.after || e.status != c.want {
 			t.Errorf("%s %s: got %v, want %v", c.event, c.more, e.status, c.want)
 		}
 	}
-}
-
-func FuzzEvent(f *testing.F) {
-	site := newSite(f)
-	for i, h := range Hosts() {
-		f.Add(uint8(i), h.Probe("s", site.Dir, "ls"))
-	}
-	f.Add(uint8(1), payloadOf("PreToolUse", "apply_patch", `{"command":"*** Add File: a"}`, ""))
-	f.Add(uint8(2), payloadOf("BeforeTool", "read_many_files", `{"include":["@a/%41*"]}`, ""))
-	f.Fuzz(func(t *testing.T, host uint8, data []byte) {
-		h := Hosts()[host%4]
-		e, err := parse(h, data)
-		if err == nil {
-			_, err = e.call(site)
-		}
-		if err != nil && e != nil && e.before {
-			if blocked, _ := e.host.Verdict(0, e.answer(err), nil); !blocked {
-				t.Errorf("%v does not block", err)
-			}
-		}
-	})
 }

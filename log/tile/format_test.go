@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/vectors/seed"
 )
 
 // The checkpoint is the example in the tlog-checkpoint specification.
@@ -176,6 +177,7 @@ func TestParseBundleRefuses(t *testing.T) {
 }
 
 func FuzzParseCheckpoint(f *testing.F) {
+	seed.Files(f, "checkpoint")
 	f.Add([]byte(checkpoint))
 	f.Add([]byte(body + "more\n\n" + signature + signature))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -196,6 +198,7 @@ func FuzzParseCheckpoint(f *testing.F) {
 }
 
 func FuzzParseProof(f *testing.F) {
+	seed.Files(f, ".tlog-proof")
 	f.Add([]byte(proofFile))
 	f.Add([]byte("c2sp.org/tlog-proof@v1\nindex 0\n\n" + checkpoint))
 	f.Fuzz(func(t *testing.T, data []byte) {

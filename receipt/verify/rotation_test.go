@@ -11,6 +11,7 @@ import (
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/ledger"
 	"github.com/gatelog/gatelog/receipt/verify"
+	"github.com/gatelog/gatelog/vectors/seed"
 	"github.com/gatelog/gatelog/witness/cosig"
 	"github.com/gatelog/gatelog/witness/quorum"
 )
@@ -93,6 +94,7 @@ func FuzzParseRotation(f *testing.F) {
 
 // FuzzRetire holds that a key is retired however its trust file is laid out.
 func FuzzRetire(f *testing.F) {
+	seed.Files(f, "trust.txt")
 	h := grown(2)
 	f.Add(h.Trust())
 	f.Add(bytes.ReplaceAll(bytes.ReplaceAll(h.Trust(), []byte(" "), []byte(" \t")), []byte("\n"), []byte(" \r\n\t")))

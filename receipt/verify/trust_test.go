@@ -7,6 +7,7 @@ import (
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/receipt/forge"
 	"github.com/gatelog/gatelog/receipt/verify"
+	"github.com/gatelog/gatelog/vectors/seed"
 )
 
 func TestTrustFileIsRefused(t *testing.T) {
@@ -99,6 +100,7 @@ func TestNewTrustFile(t *testing.T) {
 }
 
 func FuzzParseTrust(f *testing.F) {
+	seed.Files(f, "trust.txt")
 	h := grown(2)
 	f.Add(h.Trust())
 	f.Add(append(forge.New("other").Trust(), "# old\r\ngate "+h.VKey(h.ReceiptKey)+"\t9"...))
