@@ -13,6 +13,7 @@ import (
 	"github.com/gatelog/gatelog/log/keys/openssh"
 	"github.com/gatelog/gatelog/log/tile"
 	"github.com/gatelog/gatelog/receipt/forge"
+	"github.com/gatelog/gatelog/receipt/verify"
 )
 
 func runInspect(args ...string) (status int, stdout, stderr string) {
@@ -56,6 +57,7 @@ func TestInspectEveryKind(t *testing.T) {
 		{"a", "checkpoint", h.SignNote([]byte("o\u202e\n0\n47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=\nmore\n"), h.Now.Std()), `origin: "o\u202e"`},
 		{"a", "trust file", h.Trust(), "fingerprint: " + h.Bob.Key.Fingerprint().String()},
 		{"a", "trust file", append(h.Trust(), "gate "+h.VKey(h.Key("old"))+" 7\n"...), "retired at: 7"},
+		{"a", "trust file", append(h.Trust(), verify.GenesisLine(h.Origin, tile.LeafHash(h.Entries[0]))...), "leaf hash: " + tile.LeafHash(h.Entries[0]).String()},
 		{"tile/0/000.p/5", "hash tile", export["tile/0/000.p/5"].Data, "- " + tile.LeafHash(h.Entries[3]).String()},
 		{"tile/entries/001.p/5", "entry bundle", export["tile/entries/000.p/5"].Data, "- index: 259\n      summary: bob approves request 2"},
 		{"tile/entries/000.p/1", "entry bundle", tile.AppendEntry(nil, []byte("\x1b[2K")), "4 bytes that are no receipt"},

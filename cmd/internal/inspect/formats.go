@@ -161,23 +161,34 @@ func readTrust(doc []byte) (any, error) {
 	if _, err := verify.ParseTrust(doc); err != nil {
 		return nil, err
 	}
+	type pin struct {
+		Origin string `json:"origin"`
+		Leaf   string `json:"leaf_hash"`
+	}
 	var t struct {
 		Logs      []key  `json:"logs,omitempty"`
 		Gates     []key  `json:"gates,omitempty"`
+		Geneses   []pin  `json:"geneses,omitempty"`
 		Approvers []key  `json:"approvers,omitempty"`
 		Witnesses []key  `json:"witnesses,omitempty"`
 		Quorum    string `json:"quorum"`
 	}
 	// ParseTrust has vouched for the number of fields on each line.
 	policy, err := quorum.Parse(doc, func(f []string) error {
-		if f[0] == "gate" {
+		switch f[0] {
+		case "gate":
 			t.Gates = append(t.Gates, key{Key: f[1], RetiredAt: strings.Join(f[2:], "")})
-			return nil
+		case "genesis":
+			t.Geneses = append(t.Geneses, pin{f[1], f[2]})
+		case "approver":
+			a, err := verify.ParseApprover([4]string(f[1:]))
+			t.Approvers = append(t.Approvers, key{Name: f[1], Key: f[2] + " " + f[3], Fingerprint: a.Fingerprint(),
+				Roles: strings.Split(f[4], ","), RetiredAt: strings.Join(f[5:], "")})
+			return err
+		default:
+			return fmt.Errorf("a %q line cannot be shown", f[0])
 		}
-		a, err := verify.ParseApprover([4]string(f[1:]))
-		t.Approvers = append(t.Approvers, key{Name: f[1], Key: f[2] + " " + f[3], Fingerprint: a.Fingerprint(),
-			Roles: strings.Split(f[4], ","), RetiredAt: strings.Join(f[5:], "")})
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err

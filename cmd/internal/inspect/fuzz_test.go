@@ -3,20 +3,23 @@ package inspect
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/gatelog/gatelog/log/keys"
 	"github.com/gatelog/gatelog/log/tile"
+	"github.com/gatelog/gatelog/vectors/seed"
 )
 
+// FuzzRead holds that no file gets a secret or a control character to the terminal.
 func FuzzRead(f *testing.F) {
-	checkpoint := string(tile.Checkpoint{Origin: "log", Size: 1}.Body()) + "\n— log AAAAAAAA\n"
-	for _, seed := range []string{
-		checkpoint, "old 0\n\n" + checkpoint, "c2sp.org/tlog-proof@v1\nindex 0\n\n" + checkpoint,
-		"quorum none\n", `{"tool":"t"}`, "\xd2\x84\x40\xa0\x40\x40", keys.FromSeed([32]byte{}).Public().String(),
-	} {
-		f.Add([]byte(seed))
+	for _, kind := range []string{".tlog-proof", "action.json", "checkpoint", "trust.txt", "/entries/"} {
+		seed.Files(f, kind)
 	}
+	f.Add([]byte("old 0\n\n" + string(tile.Checkpoint{Origin: "log", Size: 1}.Body()) + "\n— log AAAAAAAA\n"))
+	f.Add([]byte("\xd2\x84\x40\xa0\x40\x40"))
+	f.Add([]byte(keys.FromSeed([32]byte{}).Public().String()))
 	path := filepath.Join(f.TempDir(), "file")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
@@ -28,6 +31,9 @@ func FuzzRead(f *testing.F) {
 		}
 		if file.Verified || secretIn(file.Content) != "" || file.Secret == "" && !file.Content.IsValid() {
 			t.Errorf("got %+v", file)
+		}
+		if shown, err := file.Text(); err != nil || strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
+			t.Errorf("it is shown as %q, %v", shown, err)
 		}
 	})
 }
