@@ -13,7 +13,7 @@ import (
 )
 
 // maxSeed, in bytes, leaves out what is there to try a limit, and would only slow a fuzzer.
-const maxSeed = 4 << 10
+const maxSeed = 8 << 10
 
 // Files adds each file that has part in its name.
 func Files(f *testing.F, part string) { add(f, files(f, part)) }
