@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json/jsontext"
@@ -10,6 +11,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/gatelog/gatelog/canonical"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -103,7 +106,9 @@ func mirrors(header string, value jsontext.Value) bool {
 	case '"':
 		return header == str(value)
 	case 't', 'f', '0':
-		return show(jsontext.Value(header)) == show(value)
+		said, err1 := canonical.FromJSON([]byte(header))
+		meant, err2 := canonical.FromJSON(value)
+		return err1 == nil && err2 == nil && bytes.Equal(said, meant)
 	}
 	return false
 }

@@ -42,6 +42,7 @@ func FuzzHeaders(f *testing.F) {
 	f.Add("mcp_param_region", "=?base64?ZXU=?=", `"eu"`)
 	f.Add("Mcp-Param-Region", "=?base64?=", `1.0`)
 	f.Add("Mcp-Param-Region", "true", `true`)
+	f.Add("Mcp-Param-Region", "any", `1e-1001`) // past the limits of a canonical number
 	s := parseSchema(jsontext.Value(`{"properties":{"region":{"x-mcp-header":"Region"}}}`))
 	f.Fuzz(func(t *testing.T, name, header, value string) {
 		if !jsontext.Value(value).IsValid() {
