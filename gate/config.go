@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gatelog/gatelog/log/keys"
+	"github.com/gatelog/gatelog/log/publish"
 	"github.com/gatelog/gatelog/log/store"
 	"github.com/gatelog/gatelog/receipt"
 	"github.com/gatelog/gatelog/receipt/ledger"
@@ -49,6 +50,8 @@ type Config struct {
 	// Witnesses returns the present witness policy, and the same pointer for as
 	// long as it does not change. It is asked again before each use.
 	Witnesses func() (*quorum.Policy, error)
+	// Published, if set, holds a copy of the log, which can give away a rollback as a witness can.
+	Published publish.Target
 	// Enrolled, if set, is told of all approvers' keys and the gate's own, at start and whenever they change.
 	Enrolled func(Roster)
 

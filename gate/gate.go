@@ -97,9 +97,9 @@ func newGate(cfg Config) (*Gate, log.Config, error) {
 // sharedScanner compiles the rules once, however many gates a process opens.
 var sharedScanner = sync.OnceValues(secrets.New)
 
-// Open resumes the gate in cfg.Store. It refuses, having signed nothing, if a
-// witness has seen more of the log than the store has. On damage it returns a
-// gate in quarantine, if the log's size and root can still be read.
+// Open resumes the gate in cfg.Store. It refuses, having signed nothing, if a witness
+// or the published copy has more of the log than the store has. On damage it returns
+// a gate in quarantine, if the log's size and root can still be read.
 func Open(ctx context.Context, cfg Config) (*Gate, error) {
 	scanner, err := sharedScanner()
 	if err != nil {

@@ -10,10 +10,13 @@ import (
 	"github.com/gatelog/gatelog/receipt/verify"
 )
 
-// Publisher returns what copies the log to target, at the paths at which the gate
-// serves it. It reads only what is on disk, and no decision waits for it.
-func (g *Gate) Publisher(target publish.Target, entries, policies bool) *publish.Publisher {
-	p := &publish.Publisher{Log: g.log, Target: target, Heads: g.heads, Examine: g.witnesses.Examine, Entries: entries, Logger: g.cfg.Logger}
+// Publisher returns what copies the log to [Config.Published], at the paths at which the gate
+// serves it, or nil without one. It reads only what is on disk, and no decision waits for it.
+func (g *Gate) Publisher(entries, policies bool) *publish.Publisher {
+	if g.cfg.Published == nil {
+		return nil
+	}
+	p := &publish.Publisher{Log: g.log, Target: g.cfg.Published, Heads: g.heads, Examine: g.witnesses.Examine, Entries: entries, Logger: g.cfg.Logger}
 	if policies {
 		p.Files = g.policyFiles
 	}

@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/gatelog/gatelog/canonical/text"
@@ -47,15 +49,26 @@ func (g *Gate) startWitnesses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, g.cfg.Limits.Witness)
-	defer cancel()
 	// A log in quarantine cannot grow, so it cannot fork either.
-	if err := g.witnesses.Check(ctx); err != nil && g.log.Damage() == nil {
+	if err := g.checkNotRolledBack(ctx); err != nil && g.log.Damage() == nil {
 		return alarmed(err)
 	}
 	g.witnesses.Start()
 	g.background.Go(g.followWitnessPolicy)
 	return nil
+}
+
+// checkNotRolledBack asks the witnesses and the published log at once. One that does not answer in time is no error.
+func (g *Gate) checkNotRolledBack(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, g.cfg.Limits.Witness)
+	defer cancel()
+	var published sync.WaitGroup
+	if p := g.Publisher(false, false); p != nil {
+		published.Go(func() { _ = p.Check(ctx) }) // a rollback raises the alarm, and publishing reports the rest
+	}
+	err := g.witnesses.Check(ctx)
+	published.Wait()
+	return cmp.Or(g.witnesses.Alarm(), err)
 }
 
 func (g *Gate) followWitnessPolicy() {

@@ -74,7 +74,6 @@ type server struct {
 	listener    *listen.Listener
 	front       *front
 	reporting   *telemetry.Flags
-	target      publish.Target // nil unless the log is published
 	withdrawURL func() error
 
 	// These are nil while another process leads.
@@ -97,8 +96,8 @@ func serve(cmd *cobra.Command, dir datadir.Dir, flags listen.Options, reporting 
 	if s.logger, err = reporting.Logger(); err != nil {
 		return err
 	}
-	slog.SetDefault(s.logger) // for libraries
-	if s.target, err = dir.Target(cfg); err != nil {
+	slog.SetDefault(s.logger)                  // for libraries
+	if _, err := dir.Target(cfg); err != nil { // now, and not only when this gate first leads
 		return err
 	}
 	options := listen.Options{

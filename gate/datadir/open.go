@@ -38,14 +38,15 @@ func (d Dir) OpenOn(ctx context.Context, db store.Store, cfg *Config, logger *sl
 	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
 	keys, err1 := d.Keys()
 	damage, err2 := d.damage(db)
-	if err := errors.Join(err1, err2); err != nil {
+	published, err3 := d.Target(cfg)
+	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	trust := &ownTrust{dir: d, origin: cfg.Origin, logKey: keys.Log.Public()}
 	g, err := gate.Open(ctx, gate.Config{
 		Origin: cfg.Origin, Store: db, Keys: keys, Limits: cfg.limits(), Logger: logger,
 		Damage: damage, Damaged: func(f gate.Finding) error { return d.setDamage(db, f) }, ScrubInterval: cfg.ScrubInterval.d,
-		Witnesses: trust.witnesses,
+		Witnesses: trust.witnesses, Published: published,
 		Enrolled: func(roster gate.Roster) {
 			if _, err := d.EditTrust(func(file []byte) ([]byte, error) { return listRoster(file, cfg.Origin, roster) }); err != nil {
 				logger.Error("the trust file may be out of date until the next start", "cause", err)

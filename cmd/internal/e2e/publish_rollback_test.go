@@ -15,8 +15,7 @@ func TestPublishedLogGivesAwayAnOldCopy(t *testing.T) {
 	check(t, os.RemoveAll(g.path(gateDir)))
 	check(t, os.Rename(g.path("copy"), g.path(gateDir)))
 
-	g.serve().wantUnavailable(spent, `refuses to sign.*rolled back`)
-	g.server.kill()
+	g.fails(2, "gatelog serve --listen 127.0.0.1:0", `refuses to sign.*rolled back`)
 	check(t, os.RemoveAll(g.path("public")))
 	g.fails(2, "gatelog serve --listen 127.0.0.1:0", "refuses to sign")
 }
