@@ -125,7 +125,7 @@ func (db *DB) leader(ctx context.Context, q querier) (l Leader, err error) {
 	case err != nil:
 		return Leader{}, classify(err)
 	case stored > format:
-		return Leader{}, fmt.Errorf("%w: its tables have format %d, and this one reads up to %d", ErrNewerFormat, stored, format)
+		return Leader{}, newerFormat(stored)
 	case hazard != nil:
 		return Leader{}, fmt.Errorf("%w: %s", ErrUnsafe, *hazard)
 	case commits < seen:
@@ -133,6 +133,10 @@ func (db *DB) leader(ctx context.Context, q querier) (l Leader, err error) {
 	}
 	db.saw(commits)
 	return l, nil
+}
+
+func newerFormat(stored int) error {
+	return fmt.Errorf("%w: its tables have format %d, and this one reads up to %d", ErrNewerFormat, stored, format)
 }
 
 func (db *DB) saw(commits int64) {

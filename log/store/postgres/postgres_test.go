@@ -104,6 +104,7 @@ func TestPostgreSQL(t *testing.T) {
 		want(t, db.Create(t.Context()), fs.ErrExist)
 		server.Exec(url, "update gatelog_lead set format = format + 1")
 		want(t, errorOf(db.Lead(t.Context(), "")), postgres.ErrNewerFormat)
+		want(t, db.View(t.Context(), func(store.Store) error { return nil }), postgres.ErrNewerFormat)
 	})
 
 	t.Run("unsafe settings are refused", func(t *testing.T) {

@@ -31,7 +31,11 @@ func (db *DB) snapshot(ctx context.Context) (tx pgx.Tx, term int64, err error) {
 	if tx, err = db.scans.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}); err != nil {
 		return nil, 0, err
 	}
-	if err = tx.QueryRow(ctx, "select term from gatelog_lead").Scan(&term); err != nil {
+	var stored int
+	if err = tx.QueryRow(ctx, "select format, term from gatelog_lead").Scan(&stored, &term); err == nil && stored > format {
+		err = newerFormat(stored)
+	}
+	if err != nil {
 		release(tx)
 	}
 	return tx, term, err
