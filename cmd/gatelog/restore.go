@@ -130,7 +130,7 @@ func reportRestore(cmd *cobra.Command, out *cli.Output, folder *dirFlag, r *data
 	in := &client.Inheritance{Genesis: r.Genesis, Carried: r.Carried, Digest: r.Digest}
 	recovered := r.Last.Size - r.BackedUp
 	result := object{"inheritance": in, "backed_up": r.BackedUp, "recovered": recovered, "witnessed": r.Witnessed,
-		"undisclosed": r.Undisclosed, "log_key": r.LogKey.String()}
+		"undisclosed": r.Undisclosed, "log_key": r.LogKey.String(), "quorum": r.Quorum.Describe()}
 	if err := out.Print(result, "The old log has %d receipts from the backup and %d recovered, of which %d lack their action.\n%s",
 		r.BackedUp, recovered, r.Undisclosed, describeInheritance(in)); err != nil {
 		return err
@@ -142,12 +142,13 @@ func reportRestore(cmd *cobra.Command, out *cli.Output, folder *dirFlag, r *data
 		cmd.PrintErrf("Only its first %d receipts are known to be cosigned. The rest have the old gate's signature alone.\n", r.Witnessed)
 	}
 	cmd.PrintErrf(`Whatever came after %v is lost. A key revoked since then is back: restore again with --revoke.
+The quorum is %s. If witnesses changed after the backup, restore again with --trust.
 Next:
   each witness   gatelog-witness add-log --dir DIR %s
   you            gatelog serve%v
-  the admins     gatelog accept%[3]v --key FILE
+  the admins     gatelog accept%[4]v --key FILE
 Agents need new tokens, and auditors and guards the new trust file.
-`, r.Ledger.Now, install.Quote(r.LogKey.String()), folder)
+`, r.Ledger.Now, r.Quorum.Describe(), install.Quote(r.LogKey.String()), folder)
 	return nil
 }
 

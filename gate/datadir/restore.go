@@ -56,6 +56,8 @@ type Restored struct {
 	*gate.Successor
 	// LogKey is what witnesses need.
 	LogKey *keys.VKey
+	// Quorum is the successor's. No log holds it, so it is only as new as the trust file.
+	Quorum *quorum.Policy
 }
 
 // Predecessor returns the old log of a restored gate.
@@ -93,7 +95,7 @@ func (d Dir) succeed(ctx context.Context, r Restore, old *backup.Recovery, cfg g
 	if old.Trust, err = verify.ParseTrust(trust); err != nil {
 		return nil, fmt.Errorf("the old trust file: %w", err)
 	}
-	result, archive := new(Restored), d.Predecessor()
+	result, archive := &Restored{Quorum: old.Trust.Policy}, d.Predecessor()
 	if result.Recovered, err = backup.Recover(ctx, old, archive, cfg.Keys.Data); err != nil {
 		return nil, err
 	}

@@ -149,3 +149,14 @@ func TestRestoreFromPublishedTiles(t *testing.T) {
 	check(t, os.RemoveAll(g.path("public/tile/entries")))
 	g.fails(2, restore+"none first.backup --from public", "without its entries")
 }
+
+func TestRestoreSaysWhichQuorumItKeeps(t *testing.T) {
+	g := newWorld(t).newGate()
+	g.ok("gatelog backup --out first.backup")
+	g.newWitness("w").serve().add()
+	for dir, quorum := range map[string]string{"old": "no witness", "new --trust gate/trust.txt": "w"} {
+		_, said := g.exits(0, strings.Fields("gatelog restore first.backup --data-key gate/keys/data --origin example.com/2 --dir "+dir)...)
+		match(t, said, `^The quorum is `+quorum+`\. `)
+	}
+	match(t, g.read("new/trust.txt"), `^witness w `)
+}
