@@ -28,9 +28,8 @@ func (s *server) relayed(e endpoint) http.HandlerFunc {
 }
 
 func relayPass(r *http.Request) (pass string, ok bool) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	pass = strings.TrimSpace(token)
-	return pass, strings.EqualFold(scheme, "Bearer") && strings.HasPrefix(pass, api.RelayPrefix)
+	pass, ok = bearer(r)
+	return pass, ok && strings.HasPrefix(pass, api.RelayPrefix)
 }
 
 // revoke keeps a relay to locks, which a person can undo.

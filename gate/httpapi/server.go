@@ -113,11 +113,16 @@ func (s *server) authenticate(r *http.Request) (*gate.Caller, error) {
 	if caller, ok := r.Context().Value(localCaller{}).(*gate.Caller); ok {
 		return caller, nil
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	token, ok := bearer(r)
+	if !ok {
 		return nil, problem.New(http.StatusUnauthorized, `send a token, as "Authorization: Bearer TOKEN"`)
 	}
-	return s.gate.Authenticate(strings.TrimSpace(token))
+	return s.gate.Authenticate(token)
+}
+
+func bearer(r *http.Request) (token string, ok bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
 }
 
 func (s *server) entryReaders(everyone bool) func(*http.Request) bool {
