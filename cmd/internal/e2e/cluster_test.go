@@ -118,6 +118,13 @@ func TestThreeGates(t *testing.T) {
 			t.Errorf("a failover raised a false alarm:\n%s", said)
 		}
 	}
+	limit := 5 * time.Second
+	if *failovers == 1 { // the short run shares the machine with the other tests
+		limit *= 2
+	}
+	if slices.Max(outages) > limit {
+		t.Errorf("service was not always back within %v", limit)
+	}
 	t.Logf("%d acknowledged receipts kept, %d approvals used once; service was back %v after a leader's death", receipts, approvals, outages)
 }
 

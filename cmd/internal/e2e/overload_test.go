@@ -114,6 +114,9 @@ func TestOverload(t *testing.T) {
 	for what := range f.wrong.Range {
 		t.Errorf("neither a decision nor a 429: %s", what)
 	}
+	if offeredIn > *overloadFor+5*time.Second {
+		t.Error("this machine could not offer ten times the load")
+	}
 	if f.refused.Load() == 0 || f.decided.Load() == before {
 		t.Error("want both decisions and refusals")
 	}
