@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -12,7 +13,11 @@ import (
 const (
 	commitsBinding = "commits"
 	maxPackedRefs  = 16 << 20 // bytes
+	maxRefDepth    = 5        // of symbolic refs, as in git
 )
+
+// refForms are the refs that git may take a name for.
+var refForms = []string{"%s", "refs/%s", "refs/tags/%s", "refs/heads/%s", "refs/remotes/%s", "refs/remotes/%s/HEAD"}
 
 // push binds the commits that its refs now name. Commits pass unasked, so an
 // approval would otherwise publish those made while it was awaited.
@@ -28,7 +33,8 @@ func (c *call) push(root string) {
 		if name == "@" {
 			name = "HEAD"
 		}
-		for _, ref := range []string{name, "refs/tags/" + name, "refs/heads/" + name} {
+		for _, form := range refForms {
+			ref := fmt.Sprintf(form, name)
 			if commit := c.commitOf(root, ref); commit != "" {
 				commits = append(commits, map[string]string{"ref": vocab.Text(ref), "commit": commit})
 			}
@@ -43,28 +49,40 @@ func (c *call) push(root string) {
 
 // commitOf returns the hash that a ref has in git's files, or "".
 func (j *judge) commitOf(root, ref string) string {
-	if root == "" || !filepath.IsLocal(ref) || !j.spend(64) {
-		return ""
+	for range maxRefDepth {
+		if root == "" || !filepath.IsLocal(ref) || !j.spend(64) {
+			break
+		}
+		value, symbolic := strings.CutPrefix(readRef(root, ref), "ref:")
+		if symbolic {
+			ref = strings.TrimSpace(value)
+		} else if (len(value) == 40 || len(value) == 64) && strings.Trim(value, "0123456789abcdef") == "" {
+			return value
+		} else {
+			break
+		}
 	}
+	return ""
+}
+
+// readRef returns what is stored for a ref, or "".
+func readRef(root, ref string) string {
 	own, shared := vocab.GitFolders(root)
 	read := func(folder, name string, limit int64) string {
 		data, _ := text.ReadFile(filepath.Join(folder, name), limit) // most names are not there
 		return strings.TrimSpace(string(data))
 	}
-	value := ""
-	if ref == "HEAD" {
-		value = read(own, ref, 4096)
-		ref = strings.TrimPrefix(value, "ref: ")
-	}
-	if strings.HasPrefix(ref, "refs/") && filepath.IsLocal(ref) {
-		if value = read(shared, ref, 4096); value == "" {
-			if before, _, ok := strings.Cut(read(shared, "packed-refs", maxPackedRefs)+"\n", " "+ref+"\n"); ok {
-				value = before[strings.LastIndex(before, "\n")+1:]
-			}
+	if !strings.HasPrefix(ref, "refs/") {
+		if strings.HasSuffix(ref, "HEAD") {
+			return read(own, ref, 4096)
 		}
-	}
-	if len(value) != 40 && len(value) != 64 || strings.Trim(value, "0123456789abcdef") != "" {
 		return ""
 	}
-	return value
+	if loose := read(shared, ref, 4096); loose != "" {
+		return loose
+	}
+	if before, _, ok := strings.Cut(read(shared, "packed-refs", maxPackedRefs)+"\n", " "+ref+"\n"); ok {
+		return before[strings.LastIndex(before, "\n")+1:]
+	}
+	return ""
 }

@@ -50,7 +50,7 @@ func FuzzRefs(f *testing.F) {
 		if got != "" && !hash.MatchString(got) {
 			t.Errorf("%q is no hash", got)
 		}
-		if clean(pointer) == "gitdir: own" && (onMain || hash.MatchString(want)) && got != hash.FindString(want) {
+		if strings.TrimRight(pointer, "\r\n") == "gitdir: own" && !strings.HasPrefix(want, "ref:") && got != hash.FindString(want) {
 			t.Errorf("HEAD is bound to %q, want %q", got, want)
 		}
 	})

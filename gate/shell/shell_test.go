@@ -111,12 +111,20 @@ func TestANewCommitMakesAPushAnotherAction(t *testing.T) {
 	}
 	was, now := strings.Repeat("a", 40), strings.Repeat("b", 40)
 	write("HEAD", "ref: refs/heads/fix/a")
+	write("refs/heads/alias", "ref: refs/heads/fix/a")
+	write("refs/heads/loop", "ref: refs/heads/loop")
+	write("refs/remotes/other/HEAD", "ref: refs/heads/alias")
 	write("packed-refs", "# pack-refs\n"+was+" refs/heads/fix/a\n"+was+" refs/heads/main")
 	for _, want := range []string{was, now} {
+		write("ORIG_HEAD", want)
 		for line, bound := range map[string][2]string{
 			"git push":                          {"HEAD", want},
 			"git -C src push -u origin HEAD":    {"HEAD", want},
 			"git push -o x origin +fix/a~1:b":   {"refs/heads/fix/a", want},
+			"git push origin heads/fix/a":       {"refs/heads/fix/a", want},
+			"git push origin alias loop":        {"refs/heads/alias", want},
+			"git push origin other:b":           {"refs/remotes/other/HEAD", want},
+			"git push origin ORIG_HEAD:b":       {"ORIG_HEAD", want},
 			"git push origin main refs/heads/b": {"refs/heads/main", was},
 		} {
 			commits := []map[string]string{{"ref": bound[0], "commit": bound[1]}}
